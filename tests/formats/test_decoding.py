@@ -1,8 +1,24 @@
 """Bytes become the text that was saved."""
 
 import pytest
+from support.documents import UNCLEAR
 
-from moothall.formats.decoding import decode
+from moothall import Agent, Artifact, Team, checks, tools
+from moothall.config.records import read_records
+from moothall.errors import SetupError
+from moothall.formats.chunks import split_document
+from moothall.formats.decoding import decode_artifact, decode_strictly, read_text
+from moothall.formats.documents.extract import file_text
+from moothall.formats.tables.reader import read_tables
+from moothall.privacy.files import redact_file
+from moothall.protocol.work.content import Completion
+from moothall.testing import ScriptedModel
+
+CAUSE = r"a\.\w+ is unclear: line \d may hold '.' or '.'\. Save it as UTF-8\."
+
+
+def decode(content, **options):
+    return decode_strictly("a.txt", content, **options)
 
 
 @pytest.mark.parametrize(
@@ -40,10 +56,63 @@ def test_a_short_file_is_read_in_its_own_encoding(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
-@pytest.mark.xfail(strict=True, reason="a lone sign fits several code pages, as docs/files.md says")
-@pytest.mark.parametrize("text", ["Item,Price\nTea,£3.50\nMilk,£1.20\n", "id;°C\n" + "1;2\n" * 40])
-def test_a_western_table_with_one_sign_among_its_figures_is_read(text):
-    assert decode(text.encode("cp1252")) == text
+@pytest.mark.parametrize("rows", [2, 40])
+@pytest.mark.parametrize("sign", ["£", "€", "¥", "±", "½", "°C", " °F", " µg", " m²", " m³"])
+def test_a_western_table_with_one_sign_among_its_figures_is_read(sign, rows):
+    for text in ("Item,Price\n" + f"Tea,3.50{sign}\n" * rows, f"id;{sign}\n" + "1;2\n" * rows):
+        assert decode(text.encode("cp1252")) == text
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Peña", "cp1252"), ("Wałęsa", "cp1250"), ("Москва", "cp1251")]
+)
+def test_one_word_far_into_a_table_decides_its_encoding(name, encoding):
+    text = "id,name\n" + "1234,Smith\n" * 3000 + f"5,{name}\n"
+    assert decode(text.encode(encoding)) == text
+
+
+def test_a_close_call_is_refused_with_its_line_and_both_readings():
+    with pytest.raises(SetupError, match="line 2 may hold 'č' or 'è'"):
+        decode(UNCLEAR)
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        read_text,
+        Team.load,
+        lambda path: read_records(path, "cases"),
+        lambda path: read_tables(path.name, UNCLEAR),
+        lambda path: file_text(path.name, UNCLEAR),
+        lambda path: file_text("a.html", UNCLEAR),
+        lambda path: split_document(path.name, UNCLEAR),
+        lambda path: tools.Files(path.parent).read_file(path.name),
+        lambda path: redact_file(Artifact.read(path), lambda text, _: text),
+    ],
+)
+def test_every_reader_names_an_unclear_encoding(read, tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_bytes(UNCLEAR)
+    with pytest.raises(SetupError, match=CAUSE):
+        read(path)
+
+
+@pytest.mark.parametrize("redact", [False, True])
+@pytest.mark.parametrize("tool", [[], ["sql"]])
+def test_an_attachment_with_an_unclear_encoding_is_refused_unpaid(redact, tool):
+    model = ScriptedModel(["Done"])
+    team = Team("t", [Agent("a", model=model, tools=tool)], checks=[], redact=redact)
+    with pytest.raises(SetupError, match=CAUSE):
+        team.run_sync("Go", files=[Artifact.of("a.csv", UNCLEAR)])
+    assert not model.prompts
+
+
+def test_a_members_file_with_an_unclear_encoding_is_searched_but_not_shown():
+    file = Artifact.of("a.csv", UNCLEAR)
+    assert decode_artifact(file) is None
+    banned = checks.Regex(r"(?s)\A(?!.*name,age)")
+    team = Team("t", [lambda work: Completion("Done", artifacts=(file,))], checks=[banned])
+    assert team.run_sync("Go").status == "rejected"
 
 
 @pytest.mark.parametrize(

@@ -64,3 +64,7 @@ def zipped(parts):
         for name, content in parts.items():
             archive.writestr(name, content)
     return file.getvalue()
+
+
+UNCLEAR = "name,age\nHélène,40\n".encode("cp1252")
+"""It reads as well in Windows-1250."""

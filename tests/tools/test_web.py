@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from pydantic_ai._ssrf import is_private_ip
-from support.documents import pdf
+from support.documents import UNCLEAR, pdf
 from support.teams import using
 
 from moothall import tools
@@ -129,6 +129,13 @@ def test_fetch_leaves_out_menus_and_keeps_links_and_a_declared_charset(web):
     web.pages["/page"] = 200, {"content-type": "text/html; charset=windows-1251"}, html
     [page], _ = using(tools.Fetch(allow_private=True), Use("fetch", url=f"{web.url}/page"))
     assert page.sources[0].text == f"Срок 10⁶ [more]({web.url}/more)"
+
+
+def test_fetch_says_when_an_encoding_is_unclear(web):
+    web.pages["/a"] = 200, {"content-type": "text/csv"}, UNCLEAR
+    [use], _ = using(tools.Fetch(allow_private=True), Use("fetch", url=f"{web.url}/a"))
+    assert use.failed
+    assert "is unclear: line 2" in use.text
 
 
 def test_fetch_refuses_loopback_by_address_and_by_name(web):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from moothall.config.yaml_file import YamlFile
 from moothall.errors import SetupError
-from moothall.formats.decoding import decode
+from moothall.formats.decoding import decode_strictly
 from moothall.formats.tables.reader import is_table_file, read_tables
 from moothall.formats.text import strip_fence
 from moothall.protocol.limits import MAX_FILE_MB, MB
@@ -61,7 +61,7 @@ def _read_json_or_table(
     path: Path, key: str, headings: tuple[str, ...]
 ) -> tuple[dict[str, Any], list[_Item]]:
     content = _read_bytes(path)
-    decoded = None if is_table_file(path.name) else decode(content)
+    decoded = None if is_table_file(path.name) else decode_strictly(str(path), content)
     text = strip_fence(decoded or "")
     if ".json" not in path.name.lower() and not text.lstrip().startswith(("{", "[")):
         return {}, list(_table_rows(path, content, headings))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from moothall.errors import SetupError
-from moothall.formats.decoding import decode_artifact, is_document
+from moothall.formats.decoding import decode_artifact, decode_artifact_strictly, is_document
 from moothall.formats.documents.extract import artifact_text
 from moothall.formats.kinds import COMMON_FORMATS, detect_binary_kind
 from moothall.formats.tables.export import workbook_as_files
@@ -31,7 +31,7 @@ def redact_file(file: Artifact, redact: Callable[[str, str], str]) -> list[Artif
 def require_redactable(files: Iterable[Artifact]) -> None:
     """Raise a SetupError if a file is neither text nor a document, such as a picture."""
     for file in files:
-        if not (is_document(file.content) or decode_artifact(file) is not None):
+        if not (is_document(file.content) or decode_artifact_strictly(file) is not None):
             raise SetupError(
                 f"{file.name} cannot be redacted, since it is neither text nor a document. Give it "
                 f"as {COMMON_FORMATS}, or leave out `redact`."
@@ -58,5 +58,5 @@ def _as_text_files(file: Artifact) -> dict[str, str] | None:
         return workbook_as_files(file.name, file.content)
     if is_document(file.content):
         return {f"{file.name}.txt": artifact_text(file)}
-    text = decode_artifact(file)
+    text = decode_artifact_strictly(file)
     return None if text is None else {file.name: text}

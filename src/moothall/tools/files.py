@@ -1,6 +1,6 @@
 """The `files` tool: list, read and optionally write the files in one folder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import ClassVar
@@ -9,7 +9,7 @@ from pydantic import Field
 
 from moothall.config.paths import ExistingPath
 from moothall.errors import SetupError
-from moothall.formats.decoding import decode, is_document
+from moothall.formats.decoding import decode_strictly, is_document
 from moothall.formats.documents.extract import artifact_text
 from moothall.protocol.limits import MB
 from moothall.protocol.work.content import Artifact
@@ -36,10 +36,11 @@ class Files(Tool):
             raise SetupError(f"{self.folder} is no folder. Give the files tool one.")
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        functions: list[Callable[..., str]] = [self.list_files, self.read_file]
+        readers = (self.list_files, self.read_file)
+        actions = [Action(reader, idempotent=True, reads_only=True) for reader in readers]
         if self.write:
-            functions.append(self.write_file)
-        return [Action(function, idempotent=True) for function in functions]
+            actions.append(Action(self.write_file, idempotent=True, exclusive=True))
+        return actions
 
     def list_files(self, folder: str = ".") -> str:
         """List a folder. Folders end with a slash."""
@@ -58,7 +59,7 @@ class Files(Tool):
         content = file.read_bytes()
         if is_document(content):
             return artifact_text(Artifact.read(file))
-        text = decode(content)
+        text = decode_strictly(path, content)
         if text is None:
             raise ValueError(f"{path} is not text.")
         return text

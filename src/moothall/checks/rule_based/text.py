@@ -10,9 +10,10 @@ from pydantic import Field, PositiveInt, field_validator
 
 from moothall.checks.check import Check
 from moothall.errors import SetupError
-from moothall.formats.decoding import decode_artifact, is_document
+from moothall.formats.decoding import decode, is_document
 from moothall.formats.documents.extract import artifact_text
 from moothall.formats.text import unquoted_json
+from moothall.protocol.work.content import Artifact
 from moothall.protocol.work.terms import ContainsTerms, MaxWordsTerms, RegexTerms
 from moothall.protocol.work.verdicts import Verdict
 from moothall.runtime.work import Draft, Work
@@ -66,11 +67,16 @@ def _attached_texts(draft: Draft) -> Iterator[str]:
         yield data
     yield from (string for string in _strings_in(draft.data) if string not in draft.text)
     for file in draft.artifacts:
-        content = decode_artifact(file) or ""
-        if is_document(file.content):
-            with suppress(SetupError):  # it holds no text
-                content = artifact_text(file)
-        yield from (part for part in (file.name, content.strip()) if part not in draft.text)
+        parts = (file.name, _searchable_text(file).strip())
+        yield from (part for part in parts if part not in draft.text)
+
+
+def _searchable_text(file: Artifact) -> str:
+    if not is_document(file.content):
+        return decode(file.content) or ""
+    with suppress(SetupError):  # it holds no text
+        return artifact_text(file)
+    return ""
 
 
 class Contains(Check):

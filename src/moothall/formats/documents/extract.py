@@ -12,7 +12,7 @@ from functools import lru_cache
 from moothall.errors import SetupError, describe_error
 from moothall.formats import markdown
 from moothall.formats.archives import MAX_UNPACKED_MB, is_too_large_unpacked, list_entries
-from moothall.formats.decoding import decode, decode_inputs
+from moothall.formats.decoding import decode_inputs, decode_strictly
 from moothall.formats.kinds import (
     COMMON_FORMATS,
     DocumentKind,
@@ -44,7 +44,7 @@ def file_text(name: str, content: bytes) -> str:
     """
     if kind := detect_kind(name, content):
         return _document_text(name, content, kind)
-    text = decode(content)
+    text = decode_strictly(name, content)
     if text is None or is_rtf(content):
         raise SetupError(
             f"{name} is not in a format that can be read. Save it as {COMMON_FORMATS}."
@@ -137,6 +137,8 @@ def _naming_in_errors(name: str) -> Iterator[None]:
 def _document_text(name: str, content: bytes, kind: DocumentKind) -> str:
     if kind == "workbook":
         text = _read_workbook(name, content)  # its errors name the file already
+    elif kind == "page":
+        text = _read_saved_page(name, content)
     else:
         with _naming_in_errors(name):
             text = _read_document(content, kind)
@@ -144,7 +146,7 @@ def _document_text(name: str, content: bytes, kind: DocumentKind) -> str:
     if not _OWN_LABELS.sub("", text).strip():
         raise SetupError(f"{name} holds no text. If it is a scan, run OCR on it first.")
     names = (entry.filename for entry in list_entries(content) if entry.file_size)
-    if any(map(_PICTURE_ENTRY.search, names)):
+    if any(map(_PICTURE_ENTRY.search, names)) or (kind == "workbook" and markdown.PICTURE in text):
         return markdown.paragraphs([text, markdown.PICTURES_LEFT_OUT])
     return text
 
@@ -168,19 +170,18 @@ def _read_document(content: bytes, kind: DocumentKind) -> str:
             from moothall.formats.documents.office.reader import read
         case "notebook":
             from moothall.formats.documents.notebook import read
-        case "book":
-            from moothall.formats.documents.web.epub import read
         case _:
-            return _read_saved_page(content)
+            from moothall.formats.documents.web.epub import read
     return read(content)
 
 
-def _read_saved_page(content: bytes) -> str:
+def _read_saved_page(name: str, content: bytes) -> str:
     from moothall.formats.documents.web.reader import read_page
 
     if len(content) > MAX_PAGE_MB * MB:
-        raise SetupError(f"is over {MAX_PAGE_MB} MB. Give a part of it.")
-    html = decode(content, is_page=True)
+        raise SetupError(f"{name} is over {MAX_PAGE_MB} MB. Give a part of it.")
+    html = decode_strictly(name, content, is_page=True)
     if html is None:
-        raise SetupError("is not text. Save the page again, as HTML.")
-    return read_page(html)
+        raise SetupError(f"{name} is not text. Save the page again, as HTML.")
+    with _naming_in_errors(name):
+        return read_page(html)

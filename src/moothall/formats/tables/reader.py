@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from moothall.errors import SetupError
 from moothall.formats import markdown
-from moothall.formats.decoding import decode
+from moothall.formats.decoding import decode_strictly
 from moothall.formats.tables.cells import Cell
 from moothall.formats.tables.column_types import notes_on_typing, notes_on_values, type_columns
 from moothall.formats.tables.delimited import read_delimited
@@ -127,7 +127,7 @@ def _read_sheets(
         from moothall.formats.tables.workbooks import read_sheets  # slow to import
 
         return None, read_sheets(name, content)
-    text = decode(content)
+    text = decode_strictly(name, content)
     if text is None or _MARKUP.match(text):
         raise SetupError(f"{name} is neither CSV nor a workbook. Save it as CSV, xlsx or ods.")
     delimiter, sheet = read_delimited(name, strip_fence(text).lstrip("\n"), headings)

@@ -22,7 +22,7 @@ log = logging.getLogger("moothall")
 
 MAX_FILE_MB = 20
 MAX_FILES = 50_000
-_FORMAT = 3
+_FORMAT = 4
 """The cache's version. Raise it when documents are read or split differently."""
 _ENCRYPTED_FILE = "knowledge-sealed.db"
 _IGNORED_SUFFIXES = (

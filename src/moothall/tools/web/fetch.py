@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import Field
 
 from moothall.config.options import OneOrMore
-from moothall.formats.decoding import decode, is_document
+from moothall.formats.decoding import decode_strictly, is_document
 from moothall.formats.documents.extract import file_text, page_text
 from moothall.protocol.limits import MB
 from moothall.protocol.work.tool_uses import Source
@@ -32,7 +32,7 @@ class Fetch(Tool):
     Cloud metadata addresses are always refused."""
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        return [Action(self.fetch, idempotent=True)]
+        return [Action(self.fetch, idempotent=True, reads_only=True)]
 
     async def fetch(self, url: str) -> Source:
         """Read a web page or a document."""
@@ -61,7 +61,8 @@ def _response_text(url: str, response: "Response") -> str:
         return file_text("The document", content)
     media_type = response.headers.get("content-type", "text/html")
     is_page = "html" in media_type.lower()
-    text = response.text if response.charset_encoding else decode(content, is_page=is_page)
+    is_declared = response.charset_encoding is not None
+    text = response.text if is_declared else decode_strictly(url, content, is_page=is_page)
     if text is None:
         raise ValueError(f"That is {media_type}, which cannot be read as text.")
     if is_page:

@@ -41,7 +41,7 @@ class WebSearch(Tool):
             require_variable(self.api_key_env, "web_search needs a key.")
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        return [Action(self.web_search, idempotent=True)]
+        return [Action(self.web_search, idempotent=True, reads_only=True)]
 
     async def web_search(self, query: str) -> list[Source] | str:
         """Search the web, and see each result's title, address and summary."""

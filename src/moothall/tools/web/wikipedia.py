@@ -37,8 +37,8 @@ class Wikipedia(Tool):
         if self.without_files and work.artifacts:
             return []
         return [
-            Action(self.search_wikipedia, idempotent=True),
-            Action(self.read_wikipedia, idempotent=True),
+            Action(self.search_wikipedia, idempotent=True, reads_only=True),
+            Action(self.read_wikipedia, idempotent=True, reads_only=True),
         ]
 
     async def search_wikipedia(self, query: str) -> list[Source] | str:
