@@ -3,7 +3,7 @@ ARG BASE=python:3.11-slim
 FROM ${BASE}
 
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends libgomp1 libseccomp2 \
+    && apt-get install -y --no-install-recommends git libgomp1 libseccomp2 \
     && rm -rf /var/lib/apt/lists/*
 
 COPY pyproject.toml constraints.txt README.md LICENSE /source/

@@ -41,6 +41,7 @@ benchmark: build/peers/installed  ## Measure a turn beside LangGraph and AG2, an
 	PYTHONPATH=tests build/peers/bin/python benchmarks/turns.py --disk build
 	PYTHONPATH=tests build/peers/bin/python benchmarks/size.py
 	build/peers/bin/python benchmarks/shares.py
+	build/peers/bin/python benchmarks/workspaces.py
 
 build/peers/installed: benchmarks/requirements.txt pyproject.toml | install
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/peers

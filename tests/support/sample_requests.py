@@ -1,5 +1,7 @@
 """One request of each type, for a room of the agent `writer`."""
 
+from base64 import b64encode
+
 from moothall import Artifact
 
 FILE = Artifact.of("plan.txt", "the plan")
@@ -16,6 +18,7 @@ def messages(scene):
         "open": {"key": "k", "charter": opened, "asked": {"goal": "Go"}},
         "start": {"key": "k", "team": "writer", "asked": {"goal": "Go"}},
         "register": {"card": {"handle": "writer", "name": "Impostor"}},
+        "upload": {**room, "part": FILE.model_dump(), "blobs": [b64encode(FILE.content).decode()]},
         "leave": {"handle": "writer"},
         "complete": {**lease, "move": {"type": "completion", "text": "Forged"}},
         "drop": {**lease, "reason": "Forged"},

@@ -104,7 +104,7 @@ def plan_application(copy: WorkingCopy, earlier_trees: Sequence[str], folder: Pa
         if not conflicts:
             break
     else:
-        if not _conflicts(_reversed(changes), _differing_files(users, result), folder):
+        if _is_applied(changes, _differing_files(users, result), folder):
             raise SetupError(f"{folder} has this change already, so there is nothing to apply.")
         raise SetupError(
             f"These files in {folder} have changed since the room began: "
@@ -151,11 +151,11 @@ def _is_blocked(path: Path, folder: Path, deleted: set[Path], is_new: bool) -> b
     return not deleted.issuperset(within)
 
 
-def _reversed(changes: Sequence[FileChange]) -> list[FileChange]:
-    return [
-        FileChange(path, "added" if status == "deleted" else "modified", mode)
-        for path, status, mode in changes
-    ]
+def _is_applied(changes: Sequence[FileChange], differing: set[str], folder: Path) -> bool:
+    """`differing` are the files in which the folder differs from the changes' result."""
+    deleted = (folder / change.path for change in changes if change.status == "deleted")
+    is_all_written = differing.isdisjoint(change.path for change in changes)
+    return is_all_written and not any(path.is_file() for path in deleted)
 
 
 def _move_back(backup: Path, path: Path) -> None:

@@ -20,6 +20,7 @@ def doctor(as_json: AsJson = False) -> None:
         "store": _store,
         "public_key": _public_key,
         "sandbox": _sandbox,
+        "git": _git,
         "local_model": _local_model,
         "api_keys": _api_keys,
     }
@@ -66,6 +67,12 @@ def _sandbox() -> str:
     chosen = choose_isolation("auto")
     better = BEST_FIRST[: BEST_FIRST.index(chosen)]
     return "; ".join([chosen, *(f"not {other}: {why_unavailable(other)}" for other in better)])
+
+
+def _git() -> str:
+    import shutil
+
+    return shutil.which("git") or "not installed, so workspaces do not work"
 
 
 def _local_model() -> str:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from moothall.cli.display.output import format_cost
 from moothall.formats.text import shorten
+from moothall.protocol.limits import MB
 from moothall.protocol.log import facts, oversight
 from moothall.protocol.log.events import Event
 from moothall.protocol.team.cards import HUB
@@ -110,6 +111,9 @@ def _describe_activity(event: Event) -> EventLine | None:
         case facts.Opened():
             checks = ", ".join(check.name for check in fact.charter.checks) or "none"
             return EventLine(f"room {event.room} · team {fact.charter.team} · checks: {checks}")
+        case facts.Snapshotted(snapshot=snapshot):
+            size = sum(part.size for part in snapshot.parts) / MB
+            return EventLine(f"workspace {snapshot.tree:.12} · {size:.1f} MB")
         case facts.Resumed():
             return EventLine(f"room {event.room} resumed")
         case facts.Called(call=call) if call.cut_off:

@@ -27,6 +27,8 @@ async def save_room_as_case(
     log = await RoomLog.find(hub, room)
     if log is None:
         raise SetupError(f"Room {room} is unknown, erased or not yours. Name another.")
+    if log.state.workspace:
+        raise SetupError(f"Room {room} has a workspace, which a case cannot hold. Name another.")
     logged = [event.fact for event in log.events]
     restorer = hub.restorer_for(room)
     folder = f"{path.stem}_files/{room}"

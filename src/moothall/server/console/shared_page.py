@@ -118,7 +118,7 @@ def _overrides_for(event: Event, hidden_checks: Sequence[GateCheck]) -> dict[str
             return {"reason": ""}
         case facts.Opened() | facts.Resumed():
             charter = fact.charter and fact.charter.without_secrets().model_dump(mode="json")
-            return {"charter": charter, "origin": None}
+            return {"charter": charter, "origin": None, "project": None}
         case facts.Called():
             return {"call": fact.call.model_dump(mode="json") | {"reply": None}}
     return {"metadata": {}, "files": [], "messages": []}
