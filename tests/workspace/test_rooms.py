@@ -190,7 +190,7 @@ def test_an_author_and_a_validator_on_other_machines_get_the_workspace_from_the_
     write("agents.py", AGENTS)
     hub.join("agents.py:author", owner="bob")
     hub.join("agents.py:reviewer", owner="eve")
-    write("team.yaml", "agents: {author: {hub: author}}\nchecks: [agent: {hub: reviewer}]")
+    write("team.yaml", "agents: {a: {hub: author}, r: {hub: reviewer}}\nchecks: [agent: r]")
     asker = hub.env("ann", "asker")
 
     result = moothall_json("run", "team.yaml", "Go", "--workspace", folder, env=asker)

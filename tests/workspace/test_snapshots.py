@@ -181,3 +181,10 @@ def test_no_copy_outlasts_its_run(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(fill(tmp_path / "temporary", {})))
     deliver({"b": "b"}, workspace=fill("plain", {"a": "a"}))
     assert list(Path(tempfile.tempdir).iterdir()) == []
+
+
+def test_an_attached_repository_comes_without_what_git_ignores():
+    folder = committed("repo", {"a.py": "a", ".gitignore": "keys.json"})
+    fill(folder, {"keys.json": "k", "__pycache__/a.pyc": "c", "new.py": "n"})
+    team = Team("t", [lambda work: " ".join(file.name for file in work.artifacts)], checks=[])
+    assert team.run_sync("List them", files=[folder]).answer == "a.py new.py"

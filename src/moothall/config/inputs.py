@@ -2,20 +2,22 @@
 
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 
 from moothall.config.paths import walk_files
 from moothall.errors import SetupError, suggest_name
-from moothall.formats.decoding import decode_artifact, decode_inputs, is_document
+from moothall.formats.decoding import decode_artifact, decode_artifact_strictly, decode_inputs, is_document
 from moothall.formats.kinds import COMMON_FORMATS, detect_kind
 from moothall.parsing.code.held_back_tests import hold_back_cases
 from moothall.protocol.limits import MB
 from moothall.protocol.log.directory import Input
 from moothall.protocol.log.facts import Given
 from moothall.protocol.work.content import Artifact
+from moothall.workspace.ignored import is_cache
+from moothall.workspace.listing import list_project
 
 InputFile = str | PathLike[str] | Artifact
 
@@ -117,7 +119,7 @@ def _apply_declaration(given: Given, wanted: Input) -> Given:
 
 def _require_text(name: str, file: Artifact, *, is_required: bool) -> None:
     """Raise a SetupError unless the file can stand for the text input `name`."""
-    text = decode_artifact(file)
+    text = decode_artifact_strictly(file)
     if text is None:
         if not is_document(file.content):
             raise SetupError(
@@ -134,7 +136,7 @@ def _load_artifacts(file: InputFile) -> list[Artifact]:
     if isinstance(file, Artifact) or not Path(file).is_dir():
         return [_load_artifact(file)]
     folder = Path(file)
-    found = dict(islice(walk_files(folder), _MAX_FILES + 1))
+    found = dict(islice(_walk_unignored(folder), _MAX_FILES + 1))
     for name in [name for name, path in found.items() if path.stat().st_size > _MAX_MB * MB]:
         skipped = found.pop(name)
         logging.getLogger("moothall").warning("Skipped: %s is over %d MB.", skipped, _MAX_MB)
@@ -143,9 +145,18 @@ def _load_artifacts(file: InputFile) -> list[Artifact]:
     if len(found) > _MAX_FILES or sum(p.stat().st_size for p in found.values()) > _MAX_MB * MB:
         raise SetupError(
             f"The folder {folder} holds over {_MAX_FILES} files or {_MAX_MB} MB. Give a part of "
-            "it, or name it in an agent's `knowledge` tool."
+            "it, give it as the workspace, or name it in an agent's `knowledge` tool."
         )
     return [Artifact.read(path, name) for name, path in found.items()]
+
+
+def _walk_unignored(folder: Path) -> Iterator[tuple[str, Path]]:
+    """Return a folder's files without caches and, in a repository, without what git ignores."""
+    files = ((name, path) for name, path in walk_files(folder) if not is_cache(name))
+    if not (folder / ".git").exists():
+        return files
+    listed = set(list_project(folder.resolve()))
+    return ((name, path) for name, path in files if name in listed)
 
 
 def _load_artifact(file: InputFile) -> Artifact:
