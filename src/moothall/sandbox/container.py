@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import secrets
 import shutil
 import subprocess
@@ -32,7 +33,6 @@ _STOCK_IMAGE = "localhost/moothall-sandbox:1"
 _DOCKERFILE = "FROM python:3.13-slim\nRUN pip install --no-cache-dir pytest pandas matplotlib\n"
 _STAGE = "/stage"
 _WORK = "/tmp/work"
-_PYTHON_PATH = ("--env", f"PYTHONPATH={_STAGE}/python", "--env", f"MOOTHALL_WORK={_WORK}")
 _START_SECONDS = 30
 """Allowed to the engine, on top of the program's own time."""
 _KILLED = 137
@@ -46,32 +46,37 @@ async def run_in_container(program: Program, engine: str) -> ProgramResult:
     with tempfile.TemporaryDirectory(prefix="moothall-", ignore_cleanup_errors=True) as temporary:
         stage = Path(temporary).resolve() / "stage"
         await run_in_thread(_stage_readable_copies, stage, program)
+        work = str(program.folders.work) if program.folders else _WORK
         plan = {
             "command": list(program.command),
             "seed": f"{_STAGE}/seed",
             "given": f"{_STAGE}/given",
-            "work": _WORK,
+            "work": work,
             "seconds": limits.seconds,
             "landlock": False,
             "rlimits": limits.rlimits,
         }
         command = [
             *(engine, "run", "--rm", "--interactive", "--name", name, *_confinement_flags(limits)),
-            *(_PYTHON_PATH if program.python_path else ()),
+            *_access_flags(program, engine, work),
             *("--volume", f"{stage}:{_STAGE}:ro,z", "--entrypoint", "python", image),
             *("-I", "-S", f"{_STAGE}/launcher.py", json.dumps(plan)),
         ]
         # The container keeps the other limits. Seen from here, there is only the engine's client.
-        outer = Limits(seconds=limits.seconds + _START_SECONDS, output_mb=limits.output_mb)
+        outer = Limits(
+            seconds=limits.seconds + _START_SECONDS,
+            output_mb=limits.output_mb,
+            disk_mb=limits.disk_mb,
+        )
         with start_process(command, program.stdin) as (process, output):
             exceeded: str | None = "its time"
             try:
-                exceeded = await enforce_limits(process, Path(temporary, "none"), output, outer)
+                exceeded = await enforce_limits(process, program.lasting_folders, output, outer)
             finally:
                 if exceeded:
                     await run_in_thread(_call_engine, engine, "kill", name)
             text = read_output(output, limits)
-    text = text.replace(f"{_WORK}/", "").replace(f"{_STAGE}/given/", "")
+    text = text.replace(f"{work}/", "").replace(f"{_STAGE}/given/", "")
     reached = {
         launcher.TIMED_OUT: f"{limits.seconds:g} seconds",
         _KILLED: f"{limits.memory_mb} MB of memory",
@@ -90,12 +95,30 @@ def _confinement_flags(limits: Limits) -> list[str]:
         variables |= {f"{kind}_proxy": "", f"{kind}_proxy".upper(): ""}
     return [
         *("--pull", "never", "--log-driver", "none", "--network", "none", "--read-only"),
-        *("--user", "65534:65534", "--cap-drop", "ALL", "--security-opt", "no-new-privileges"),
+        *("--cap-drop", "ALL", "--security-opt", "no-new-privileges"),
         *("--memory", memory, "--memory-swap", memory, "--pids-limit", str(limits.processes + 1)),
-        *("--ulimit", "nofile=256:256", "--ulimit", "nproc=4096:4096"),
+        *("--ulimit", f"nofile={limits.open_files}:{limits.open_files}"),
+        *("--ulimit", "nproc=4096:4096"),
         *("--tmpfs", f"/tmp:exec,mode=1777,size={limits.disk_mb * MB}"),
         *(word for pair in variables.items() for word in ("--env", "=".join(pair))),
     ]
+
+
+def _access_flags(program: Program, engine: str, work: str) -> list[str]:
+    """Return the flags for the program's user, its variables and its folders on this machine."""
+    variables = dict(program.environment)
+    if program.python_path:
+        variables |= {"PYTHONPATH": f"{_STAGE}/python", "MOOTHALL_WORK": work}
+    flags = [word for pair in variables.items() for word in ("--env", "=".join(pair))]
+    if program.folders is None:
+        return [*flags, "--user", "65534:65534"]
+    # What the program writes must belong to the user, who has to read and remove it.
+    flags += ["--user", f"{os.getuid()}:{os.getgid()}"]
+    if engine == "podman" and os.getuid():
+        flags += ["--userns", "keep-id"]
+    for mode, paths in (("ro", program.folders.readable), ("rw", program.lasting_folders)):
+        flags += [word for path in paths for word in ("--volume", f"{path}:{path}:{mode},z")]
+    return flags
 
 
 def _stage_readable_copies(stage: Path, program: Program) -> None:

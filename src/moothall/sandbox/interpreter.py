@@ -21,8 +21,10 @@ import json, os, pkgutil, sys
 plain = os.path.abspath if sys.prefix != sys.base_prefix else os.path.realpath
 python = plain(sys.executable)
 packages = [p for p in sys.path if p.endswith(("site-packages", "dist-packages"))]
-modules = [*sys.stdlib_module_names, *(module.name for module in pkgutil.iter_modules(packages))]
-print(json.dumps([python, [sys.prefix, sys.base_prefix], packages, modules]))
+modules = [module.name for module in pkgutil.iter_modules(packages)]
+modules += getattr(sys, "stdlib_module_names", ())
+library = os.path.basename(os.path.dirname(os.__file__))
+print(json.dumps([python, [sys.prefix, sys.base_prefix], packages, modules, library]))
 """
 
 
@@ -33,6 +35,8 @@ class Interpreter:
     executable: str
     packages: tuple[str, ...]
     modules: frozenset[str]
+    library: str
+    """The name of its folder in `lib`, such as python3.12."""
     readable: tuple[str, ...] = ()
     """The paths that a sandbox must show for it to run. Empty for one in a container."""
 
@@ -62,8 +66,8 @@ async def find(python: Path | None, isolation: str) -> Interpreter:
         )
         if result.code:
             raise SetupError(f"The image's Python fails ({result.output:.200}). Use 3.10 or later.")
-        executable, _, packages, modules = json.loads(last_line(result.output))
-        _in_containers[key] = Interpreter(executable, tuple(packages), frozenset(modules))
+        executable, _, packages, modules, library = json.loads(last_line(result.output))
+        _in_containers[key] = Interpreter(executable, tuple(packages), frozenset(modules), library)
     return _in_containers[key]
 
 
@@ -72,13 +76,13 @@ def inspect_local(python: Path) -> Interpreter:
     """Run a Python of this machine to learn about it, or raise SetupError."""
     try:
         answer = subprocess.run(
-            [python, "-E", "-c", _PROBE_SCRIPT],
+            [python, "-E", "-B", "-c", _PROBE_SCRIPT],
             capture_output=True,
             check=True,
             timeout=60,
             cwd="/",
         )
-        executable, prefixes, packages, modules = json.loads(answer.stdout)
+        executable, prefixes, packages, modules, library = json.loads(answer.stdout)
     except (OSError, ValueError, subprocess.SubprocessError):
         raise SetupError(
             f"{python} does not run as a Python interpreter. Name one, such as .venv/bin/python."
@@ -93,5 +97,5 @@ def inspect_local(python: Path) -> Interpreter:
     paths += [path.resolve() for path in paths]
     readable = {str(path) for path in paths if path.exists() and ".." not in path.parts}
     return Interpreter(
-        executable, tuple(packages), frozenset(modules), tuple(readable.union(packages))
+        executable, tuple(packages), frozenset(modules), library, tuple(readable.union(packages))
     )

@@ -28,6 +28,7 @@ ENVIRONMENT = {
 SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"),
     *("/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts", "/etc/localtime", "/etc/mime.types"),
+    *("/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/services", "/etc/protocols"),
 )
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 
@@ -72,7 +73,7 @@ _IGNORED_CALLS = "chmod fchmod fchmodat chown fchown fchownat lchown utime utime
 def main(plan: dict[str, Any]) -> NoReturn:
     """Fill the working folder, run the plan's command, and exit with its status."""
     if "work" in plan:
-        Path(plan["work"]).mkdir()
+        Path(plan["work"]).mkdir(exist_ok=True)
         os.chdir(plan["work"])
         signal.signal(signal.SIGALRM, lambda *_: os._exit(TIMED_OUT))
         signal.setitimer(signal.ITIMER_REAL, plan["seconds"])

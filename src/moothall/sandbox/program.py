@@ -23,6 +23,10 @@ class Limits(Options):
     """For all of its files."""
     output_mb: PositiveFloat = 2
     """Of what it prints."""
+    open_files: PositiveInt = 256
+    """For each of its processes."""
+    test_seconds: PositiveFloat = 60
+    """For each test that a command runs in a repository."""
 
     @property
     def rlimits(self) -> dict[str, int]:
@@ -30,9 +34,21 @@ class Limits(Options):
         return {
             "RLIMIT_DATA": self.memory_mb * MB,
             "RLIMIT_FSIZE": self.disk_mb * MB,
-            "RLIMIT_NOFILE": 256,
+            "RLIMIT_NOFILE": self.open_files,
             "RLIMIT_CORE": 0,
         }
+
+
+@dataclass(frozen=True)
+class Folders:
+    """Folders of this machine that a program uses where they are, under their own paths."""
+
+    work: Path
+    """The working folder. What the program writes there stays."""
+    writable: Sequence[Path] = ()
+    readable: Sequence[Path] = ()
+    private: Path | None = None
+    """Kept from the program even if it lies among the system's folders, as /usr/src/app does."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +67,15 @@ class Program:
     python_path: Mapping[str, bytes] = field(default_factory=dict)
     """Read-only files in a folder that is on PYTHONPATH. They find the working folder in the
     variable MOOTHALL_WORK."""
+    folders: Folders | None = None
+    """By default, the working folder is a new one, which is removed afterwards."""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """Variables besides the sandbox's own, or in their place."""
+
+    @property
+    def lasting_folders(self) -> list[Path]:
+        """The folders of this machine that the program may write to, its working folder first."""
+        return [self.folders.work, *self.folders.writable] if self.folders else []
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,144 @@
+"""What a command did in a working copy: its exit status, its output and each test's outcome."""
+
+import json
+import re
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from moothall.formats.text import shorten
+from moothall.sandbox.recorder.session import holders_of
+
+FAILURES = ("failed", "stopped")
+_NAMES_SHOWN = 20
+
+
+class Finding(NamedTuple):
+    """Something that the recorder saw a line of the project do during a test."""
+
+    kind: str
+    test: str
+    file: str
+    line: int
+    detail: str
+
+
+@dataclass
+class TestReport:
+    """What pytest and unittest did. It is empty if the command started neither."""
+
+    __test__ = False
+
+    outcomes: dict[str, str] = field(default_factory=dict)
+    """By test: passed, failed, stopped, skipped or xfailed. A file that could not be imported, or
+    was skipped whole, is there under its own name."""
+    errors: dict[str, str] = field(default_factory=dict)
+    """The messages of the exceptions that each test failed with."""
+    collected: set[str] = field(default_factory=set)
+    interrupted: set[str] = field(default_factory=set)
+    """The tests that were running when their process ended. They count as failed."""
+    examples: set[tuple[str, str]] = field(default_factory=set)
+    """Each example of each doctest."""
+    findings: list[Finding] = field(default_factory=list)
+    runs_opened: int = 0
+    runs_closed: int = 0
+
+    @classmethod
+    def parse(cls, lines: Iterable[bytes]) -> "TestReport":
+        """Read the recorder's report, in which the code under test may have written anything."""
+        report = cls()
+        for line in lines:
+            with suppress(ValueError, RecursionError):
+                report._add(json.loads(line))
+        report.outcomes |= dict.fromkeys(report.interrupted, "failed")
+        return report
+
+    def _add(self, entry: object) -> None:
+        match entry:
+            case ["opened"]:
+                self.runs_opened += 1
+            case ["closed"]:
+                self.runs_closed += 1
+            case ["collected", list(tests)]:
+                self.collected.update(map(str, tests))
+            case ["started", str(test)]:
+                self.interrupted.add(test)
+            case ["ended", str(test), outcome]:
+                self.interrupted.discard(test)
+                if outcome:
+                    self.outcomes[test] = str(outcome)
+            case ["error", str(test), str(messages)]:
+                self.errors[test] = messages
+            case ["example", str(test), str(example)]:
+                self.examples.add((test, example))
+            case ["found", str(kind), str(test), str(file), int(line), str(detail)]:
+                self.findings.append(Finding(kind, test, file, line, detail))
+
+    def having(self, *outcomes: str) -> list[str]:
+        """Return the tests with one of these outcomes, in the order that they ran."""
+        return [test for test, outcome in self.outcomes.items() if outcome in outcomes]
+
+    @property
+    def failing(self) -> list[str]:
+        return self.having(*FAILURES)
+
+    def outcome_of(self, test: str) -> str | None:
+        """Return the test's outcome, or that of its class or file if that never got to it."""
+        names = (test, *reversed(holders_of(test)))
+        return next((self.outcomes[name] for name in names if name in self.outcomes), None)
+
+    def found(self, *kinds: str) -> list[Finding]:
+        return [finding for finding in self.findings if finding.kind in kinds]
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    """How a command ended in a working copy."""
+
+    code: int
+    output: str
+    """Its stdout and stderr together, with paths from the top of the copy."""
+    exceeded_limit: str | None
+    """The limit that it was stopped for, such as "900 seconds"."""
+    tests: TestReport
+    setup_fault: str | None = None
+    """If it could not start: one line with the cause, and the remedy for the user."""
+    touched: frozenset[str] = frozenset()
+    """The watched files that it changed, even if it put them back."""
+
+    @property
+    def has_passed(self) -> bool:
+        return not (self.code or self.exceeded_limit or self.tests.failing)
+
+    def describe_ending(self) -> str:
+        """Return a sentence on how it ended, with a count of the tests by outcome."""
+        if self.exceeded_limit:
+            running = name_some(self.tests.interrupted)
+            during = running and f" during {running}"
+            return f"The command exceeded the limit of {self.exceeded_limit}{during}."
+        outcomes = list(self.tests.outcomes.values())
+        counts = ", ".join(f"{outcomes.count(kind)} {kind}" for kind in sorted(set(outcomes)))
+        return f"The command exited with {self.code}{counts and f' ({counts})'}."
+
+    def summary(self, output_limit: int = 4000) -> str:
+        """Return a short account for a model: the ending, what fails, and the output if needed."""
+        lines = [self.describe_ending()]
+        if failed := self.tests.having("failed"):
+            lines.append(f"Failing: {name_some(failed, _NAMES_SHOWN)}")
+        if stopped := self.tests.having("stopped"):
+            lines.append(f"Stopped, as they may loop for ever: {name_some(stopped, _NAMES_SHOWN)}")
+        if not self.has_passed:
+            lines.append(self.excerpt(output_limit))
+        return "\n".join(lines)
+
+    def excerpt(self, limit: int) -> str:
+        """Return the part of the output that explains a failure, without lines of progress."""
+        failures = re.search(r"(?m)^=+ (?:ERRORS|FAILURES) =+$", self.output)
+        return shorten(self.output[failures.end() if failures else 0 :].strip(), limit)
+
+
+def name_some(names: Collection[str], most: int = 3) -> str:
+    """Return the first few names, and how many others there are."""
+    shown = ", ".join(shorten(name, 200).replace("\n", " ") for name in list(names)[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
