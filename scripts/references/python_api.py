@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from moothall.runtime.shared_state import SharedState
 from moothall.teams.run.options import RunOptions
 from moothall.teams.run.stream import Stream
-from moothall.tools.core.toolbox import ToolOutcome
+from moothall.tools.core.outcome import ToolOutcome
 from references.markdown import table
 
 INTRODUCTION = """Every public name, with its signature. [Python](../python.md) shows them in use, and the

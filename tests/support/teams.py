@@ -91,4 +91,6 @@ def using(tool, *uses, files=(), **options):
     result = Team("t", [agent], checks=[], **options).run_sync(
         "Go", files=files, on_event=events.append
     )
-    return [fact.observation for fact in Log(events).of("observed")], result
+    observed = {fact.observation.key: fact.observation for fact in Log(events).of("observed")}
+    in_call_order = dict.fromkeys(fact.intent.key for fact in Log(events).of("acted"))
+    return [observed[key] for key in in_call_order if key in observed], result

@@ -29,7 +29,10 @@ def test_each_use_is_in_the_log_before_its_outcome_and_only_for_its_agent():
     assert result.usage.calls == 2
     assert model.prompts[1][-3:] == "2\n5"
     uses = [event for event in log if event.kind in ("acted", "observed")]
-    assert [event.kind for event in uses] == ["acted", "observed"] * 2
+    keys = [getattr(e.fact, "intent" if e.kind == "acted" else "observation").key for e in uses]
+    for key in set(keys):
+        kinds = [event.kind for event, each in zip(uses, keys, strict=True) if each == key]
+        assert kinds == ["acted", "observed"]
     assert not any(OwnerReader(frozenset({"other"})).filter_event(event).body for event in uses)
 
 
@@ -77,7 +80,7 @@ def test_calls_are_read_as_providers_send_them_and_answered_in_kind(provider, pr
     model = {"name": f"{prefix}m", "base_url": provider.root if prefix else provider.url}
     result, log = run("qav", Agent("a", model=model, tools=[add]))
     assert result.answer == "Done"
-    assert [f.observation.text for f in log.of("observed")] == ["2", "41"]
+    assert sorted(f.observation.text for f in log.of("observed")) == ["2", "41"]
     first, second = (json.dumps(request.body) for request in provider.requests)
     assert "Add two numbers" in first
     assert '"41"' in second
@@ -116,14 +119,6 @@ def test_speakers_and_validators_have_their_tools_too():
     result, log = run("autonomous", Agent("a", model=speaker, tools=[add]), checks=gate)
     assert result.answer == "2"
     assert len(log.of("observed")) == 2
-
-
-def test_a_model_that_keeps_calling_tools_fails_after_two_warnings():
-    model = ScriptedModel([Use("add", a=n) for n in range(99)])
-    result, log = run("qav", Agent("a", model=model, tools=[add]))
-    assert result.status == "failed"
-    assert len(log.of("acted")) == 12
-    assert len(model.prompts) == 14
 
 
 def test_a_huge_outcome_fits_a_small_window_and_all_of_it_stays_reachable():

@@ -13,6 +13,8 @@ from moothall.runtime.resources import RunResources
 class Lead(Agent):
     """An Agent that makes each obvious move by rule, and calls its model only for the others."""
 
+    changes_workspace = False
+
     async def prepare(self, resources: RunResources) -> None:
         first_model = resources.model_specs(self.models)[0]
         if tactics_for(first_model).lead_needs_model:

@@ -2,6 +2,8 @@
 
 from moothall.protocol.views.brief import Colleague, TurnOptions
 from moothall.protocol.work.board import Poll
+from moothall.protocol.work.content import Completion
+from moothall.protocol.work.workspace import is_patch
 from moothall.runtime.work import Work
 
 
@@ -16,10 +18,15 @@ def other_listeners(work: Work, floor: TurnOptions) -> list[Colleague]:
 
 
 def votable_drafts(work: Work, poll: Poll) -> dict[str, str]:
-    """Return the text of each other member's draft, by its number in the poll."""
-    options = enumerate(zip(poll.options, poll.authors, strict=True), 1)
-    return {
-        str(number): draft.text
-        for number, (draft, author) in options
-        if author != work.context.brief.member
-    }
+    """Return each other member's draft as a text, by its number in the poll. No two are alike."""
+    numbers: dict[str, str] = {}
+    for number, (draft, author) in enumerate(zip(poll.options, poll.authors, strict=True), 1):
+        if author != work.context.brief.member:
+            numbers.setdefault(_with_patch(draft), str(number))
+    return {number: text for text, number in numbers.items()}
+
+
+def _with_patch(draft: Completion) -> str:
+    """Return the draft's text and any patch, since that text is then only an account of it."""
+    patches = (file.content.decode(errors="replace") for file in draft.artifacts if is_patch(file))
+    return "\n\n".join([draft.text, *patches])

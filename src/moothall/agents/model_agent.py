@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from moothall.agents import recruitment, strategies
 from moothall.agents.llm import prompts
 from moothall.agents.llm.mind import Mind
 from moothall.agents.llm.model_role import ModelRole
+from moothall.agents.llm.stalls import Stalled
 from moothall.agents.members import votable_drafts
 from moothall.agents.strategies import Strategy
 from moothall.agents.strategies.react import use_tools
@@ -30,11 +31,13 @@ from moothall.protocol.work.content import Completion, FileName
 from moothall.protocol.work.moves import AnyMove, Conclude, Decline, Vote
 from moothall.protocol.work.verdicts import Verdict
 from moothall.runtime.moves.bids import Bidder
+from moothall.runtime.prompts.passages import earlier_conversation
 from moothall.runtime.prompts.summaries import summarise_history
 from moothall.runtime.prompts.tuning import tuning_for
 from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Work
-from moothall.tools.entries import Tools
+from moothall.tools.core.tool import Tool
+from moothall.tools.entries import TOOLS, Tools
 
 if TYPE_CHECKING:
     from moothall.memory.agent_memory import AgentMemory
@@ -77,6 +80,9 @@ class Agent:
     With `memory`, it recalls its checked answers in the same asker's later rooms; with "shared", in
     everyone's. `bids` answers invitations and announced tasks, as for a function.
     """
+
+    changes_workspace: ClassVar[bool] = True
+    """Whether it works on the files of a room's workspace itself."""
 
     def __init__(
         self,
@@ -148,7 +154,10 @@ class Agent:
             return await _vote(work, work.poll, model, system_prompt)
 
         role = await self._build_role(work, model, system_prompt)
-        move = await self._respond(role)
+        try:
+            move = await self._respond(role)
+        except Stalled as stall:
+            return Decline(str(stall))
         is_own_answer = isinstance(move, Completion | Conclude) and move.text
         if is_own_answer and context.models.missing_material:
             raise SetupError(context.models.missing_material)
@@ -174,13 +183,26 @@ class Agent:
 
     async def _build_role(self, work: Work, model: ModelSpec, system_prompt: str) -> ModelRole:
         options = self._options
-        work = await summarise_history(work, model)
         role = ModelRole(work, model, system_prompt, options.writes, options.saves)
+        if tools := self._tools_for(work, model):
+            role = await role.with_tools(tools)
         if work.draft:
             role = replace(role, author_tool_uses=await work.context.read_author_tool_uses())
-        if options.tools:
-            role = await role.with_tools(options.tools)
-        return role
+        elif work.workspace and any(tool.key == "workspace" for tool in tools):
+            role = replace(role, edits=not (model.is_small and options.writes == "files"))
+        elif work.workspace and self.changes_workspace:
+            role = await role.with_project_files()
+        return replace(role, work=await summarise_history(role.work, model))
+
+    def _tools_for(self, work: Work, model: ModelSpec) -> Sequence[Tool]:
+        """Return the agent's tools. A capable author always has those for a room's workspace."""
+        tools = self._options.tools
+        is_author = (
+            "workspace" in TOOLS and work.workspace and self.changes_workspace and not work.draft
+        )
+        if is_author and not model.is_small and not any(t.key == "workspace" for t in tools):
+            return (*tools, TOOLS["workspace"]())
+        return tools
 
     async def _respond(self, role: ModelRole) -> object:
         outcome = await self._run_strategy(role)
@@ -214,7 +236,7 @@ class Agent:
             return role
         else:
             uses = await use_tools(Mind(role, memory), thinks=False)
-        return replace(role.with_notes([*toolbox.recap, *uses]), calls_tools=False)
+        return replace(role.with_notes([*toolbox.recap(), *uses]), calls_tools=False)
 
     def _open_memory(self, work: Work) -> "AgentMemory | None":
         learns = isinstance(self._options.strategy, Reflexion)
@@ -232,7 +254,7 @@ async def _with_memories(role: ModelRole, memory: "AgentMemory") -> ModelRole:
         return role
     note = prompts.format_memories(memories)
     await memory.log_recall(note, memories)
-    return role.with_notes([note])
+    return replace(role, memories=[Passage(note)])
 
 
 async def _vote(work: Work, poll: Poll, model: ModelSpec, system_prompt: str) -> Vote:
@@ -240,6 +262,7 @@ async def _vote(work: Work, poll: Poll, model: ModelSpec, system_prompt: str) ->
     if len(drafts) == 1:
         return Vote(int(*drafts))
     passages = (
+        *earlier_conversation(work),
         Passage(f"Request:\n{poll.text}", whole=True),
         *(Passage(f"Draft {number}:\n{text}") for number, text in drafts.items()),
     )

@@ -18,13 +18,22 @@ from moothall.formats.text import replace_surrogates
 from moothall.models import providers
 from moothall.models.billing.account import Account
 from moothall.models.billing.pricing import FREE, Pricing
-from moothall.models.prompt import FittedPrompt, Prompt, find_shortfall, fit_to_window, list_unseen
+from moothall.models.prompt import (
+    FittedPrompt,
+    Prompt,
+    ToolRound,
+    find_shortfall,
+    fit_to_window,
+    list_unseen,
+    max_size_for,
+)
 from moothall.models.replies import tool_calls
 from moothall.models.replies.reply import Reply, find_flaw, find_interruption, find_refusal
 from moothall.models.requests import failures, media, retries
 from moothall.models.requests.builder import Request, RequestBuilder
 from moothall.models.requests.caps import USUAL_REPLY_TOKENS, reply_budget_for
 from moothall.models.requests.fallbacks import Fallbacks, Feature
+from moothall.models.requests.settings import warn_of_unsent_settings
 from moothall.models.requests.streaming import OnText, StreamOutcome, send
 from moothall.models.spec import Medium, ModelSpec
 from moothall.protocol.work.spending import Usage
@@ -48,6 +57,7 @@ class Model:
         max_retries = spec.settings.get("max_retries", retries.DEFAULT_RETRIES)
         self._max_retries = 0 if self.is_scripted else max_retries
         self._cooldown = retries.Cooldown()
+        warn_of_unsent_settings(spec, backend)
 
     @property
     def is_priced(self) -> bool:
@@ -67,6 +77,20 @@ class Model:
         return self.spec.context or self._backend.context_window
 
     @property
+    def capacity(self) -> int | None:
+        """The size in bytes of the longest prompt that is sent uncut, if the window is known."""
+        tokens = self._prompt_window
+        return max_size_for(tokens) if tokens else None
+
+    @property
+    def _prompt_window(self) -> int | None:
+        """The tokens of the window that are not kept for the reply."""
+        if not self.window:
+            return None
+        for_reply = min(self._builder.caps.configured or USUAL_REPLY_TOKENS, self.window // 4)
+        return self.window - for_reply
+
+    @property
     def has_native_tools(self) -> bool:
         """Whether the provider passes tools to the model, so the prompt need not describe them."""
         if self.spec.tool_calls is not None:
@@ -74,6 +98,10 @@ class Model:
         if self.spec.is_small:
             return False
         return providers.profile_of(self._backend).get("supports_tools", True)
+
+    def estimate(self, read: int, written: int) -> Usage:
+        """Return the usage of a call that reads and writes so many tokens, none of them cached."""
+        return self._pricing.estimate(read, written)
 
     async def fit(self, prompt: Prompt, without: Collection[Medium] = ()) -> FittedPrompt:
         """Return the prompt as this model is sent it, with what that leaves out.
@@ -142,9 +170,8 @@ class Model:
     def _fit_to_window(self, prompt: Prompt) -> Prompt:
         if prompt.schema:
             prompt = replace(prompt, system=f"{prompt.system}\n{prompt.schema_instruction}".strip())
-        if window := self.window:
-            for_reply = min(self._builder.caps.configured or USUAL_REPLY_TOKENS, window // 4)
-            return fit_to_window(prompt, window - for_reply, self.spec.name)
+        if tokens := self._prompt_window:
+            return fit_to_window(prompt, tokens, self.spec.name)
         return prompt
 
     def _explain_shortfall(self, shortfall: str, fallbacks: Fallbacks) -> MoothallError:
@@ -219,14 +246,20 @@ class Model:
 
     def _warn_if_prompt_was_cut(self, prompt: Prompt, usage: Usage) -> bool:
         """Return whether the server counted under half of the prompt's estimated tokens."""
-        if self.is_scripted or prompt.tools or prompt.tokens <= max(1000, 2 * usage.input_tokens):
+        # A stored reply holds much that is never sent, and so does not count.
+        rounds = (
+            each._replace(reply="") if isinstance(each, ToolRound) else each
+            for each in prompt.rounds
+        )
+        tokens = replace(prompt, tools=(), rounds=tuple(rounds)).tokens
+        if self.is_scripted or tokens <= max(1000, 2 * usage.input_tokens):
             return False
         log.warning(
             "%s read %d tokens of a prompt of about %d, so its server may have cut the prompt. "
             "Set the model's `context` to the server's window.",
             self.spec.name,
             usage.input_tokens,
-            prompt.tokens,
+            tokens,
         )
         return True
 

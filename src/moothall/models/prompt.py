@@ -5,7 +5,7 @@ Renaming one would make every recording miss.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Literal, NamedTuple
@@ -20,6 +20,10 @@ from moothall.protocol.work.content import Artifact
 _MIN_PASSAGE_LENGTH = 200
 
 ReplyForm = Literal["text", "sentences", "python", "script", "sums", "files"]
+
+
+class PromptTooLong(SetupError):
+    """A provider has refused a prompt for its length."""
 
 
 @dataclass(frozen=True)
@@ -77,8 +81,8 @@ class Prompt:
     vary: bool = False
     """Whether a different reply from last time is wanted."""
     tools: tuple[ToolOffer, ...] = ()
-    rounds: tuple[ToolRound, ...] = ()
-    """The tool calls so far. They follow the passages."""
+    rounds: tuple[ToolRound | Passage, ...] = ()
+    """What has followed the passages: tool calls, rejected drafts and what was said of them."""
     may_hand_over: bool = False
     """Whether the reply may leave the answer to others, and so needs no required material."""
 
@@ -97,9 +101,14 @@ class Prompt:
         return tuple(takewhile(lambda passage: isinstance(passage, Material), self.passages))
 
     @property
+    def all_passages(self) -> tuple[Passage, ...]:
+        """The passages, and then those among the rounds."""
+        return (*self.passages, *(each for each in self.rounds if isinstance(each, Passage)))
+
+    @property
     def user_text(self) -> str:
         """What the model is given to read, without its role and its own earlier replies."""
-        return "\n".join(passage.text for passage in self.passages if passage.role == "user")
+        return "\n".join(passage.text for passage in self.all_passages if passage.role == "user")
 
     @property
     def request_text(self) -> str:
@@ -117,16 +126,26 @@ class Prompt:
     def size(self) -> int:
         """The length in bytes of UTF-8, which track tokens better than characters do."""
         offered = (f"{tool.description}{tool.schema}" for tool in self.tools)
-        used = (
-            text for tool_round in self.rounds for text in (tool_round.reply, *tool_round.outcomes)
-        )
-        texts = (self.system, *(passage.text for passage in self.passages), *offered, *used)
-        return sum(len(text.encode()) for text in texts)
+        fixed = sum(len(text.encode()) for text in (self.system, *offered))
+        return fixed + size_of((*self.passages, *self.rounds))
 
     @property
     def tokens(self) -> int:
         """An estimate of the length in tokens."""
         return estimate_tokens(self.size)
+
+
+def size_of(parts: Iterable[Passage | ToolRound]) -> int:
+    """Return the length of these parts of a prompt, in bytes of UTF-8."""
+    texts: list[str] = []
+    for part in parts:
+        texts += [part.text] if isinstance(part, Passage) else [part.reply, *part.outcomes]
+    return sum(len(text.encode()) for text in texts)
+
+
+def max_size_for(tokens: int) -> int:
+    """Return how many bytes surely fit in so many tokens. Code takes more of them than prose."""
+    return tokens * 3
 
 
 def estimate_tokens(size: int) -> int:
@@ -139,9 +158,7 @@ def fit_to_window(prompt: Prompt, tokens: int, model: str) -> Prompt:
 
     If that is not enough, drop the oldest tool rounds. Raise SetupError if it still does not fit.
     """
-    max_size = (
-        tokens * 3
-    )  # fewer bytes than `estimate_tokens` assumes, since code takes more tokens
+    max_size = max_size_for(tokens)
     fitted = prompt
     limit = min(max_size, prompt.size)
     while fitted.size > max_size:
@@ -152,17 +169,21 @@ def fit_to_window(prompt: Prompt, tokens: int, model: str) -> Prompt:
                 f"The request does not fit the window of {model}, which has room for about "
                 f"{tokens} tokens. Shorten it, or raise the model's `context`."
             )
-        passages = (
-            passage if passage.whole else replace(passage, text=shorten(passage.text, limit))
-            for passage in prompt.passages
-        )
-        rounds = (
-            ToolRound(reply, tuple(shorten(text, limit) for text in outcomes))
-            for reply, outcomes in prompt.rounds
-        )
+        passages = (_shorten_passage(passage, limit) for passage in prompt.passages)
+        rounds = (_shorten_round(each, limit) for each in prompt.rounds)
         fitted = replace(prompt, passages=tuple(passages), rounds=tuple(rounds))
         limit = limit * 4 // 5
     return fitted
+
+
+def _shorten_passage(passage: Passage, limit: int) -> Passage:
+    return passage if passage.whole else replace(passage, text=shorten(passage.text, limit))
+
+
+def _shorten_round(part: ToolRound | Passage, limit: int) -> ToolRound | Passage:
+    if isinstance(part, Passage):
+        return _shorten_passage(part, limit)
+    return ToolRound(part.reply, tuple(shorten(text, limit) for text in part.outcomes))
 
 
 @dataclass(frozen=True)
@@ -189,7 +210,7 @@ def list_unseen(prompt: Prompt, fitted: Prompt) -> Iterator[str]:
         elif given.text.endswith(PICTURES_LEFT_OUT):
             yield f"the pictures in {given.name}"
     if fitted.rounds != prompt.rounds:
-        yield "a part of what the tools gave"
+        yield "a part of what the tools gave" if prompt.tools else "a part of the conversation"
 
 
 def find_shortfall(prompt: Prompt, fitted: Prompt, model: str) -> str | None:

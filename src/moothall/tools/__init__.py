@@ -13,6 +13,7 @@ from moothall.tools.mcp.servers import McpServers as McpServers
 from moothall.tools.python import Python as Python
 from moothall.tools.room import Ask as Ask
 from moothall.tools.room import State as State
+from moothall.tools.skills.tool import Skills as Skills
 from moothall.tools.sql import Sql as Sql
 from moothall.tools.web.fetch import Fetch as Fetch
 from moothall.tools.web.search import WebSearch as WebSearch

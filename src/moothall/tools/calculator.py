@@ -52,7 +52,7 @@ class Calculator(Tool):
     key: ClassVar[str] = "calculator"
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        return [Action(calculator, idempotent=True)]
+        return [Action(calculator, idempotent=True, reads_only=True)]
 
 
 def calculator(expression: str) -> str:

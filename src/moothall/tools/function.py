@@ -23,6 +23,8 @@ class Function(Tool):
     """The name that the model sees, in place of the function's own."""
     idempotent: bool = False
     """After a crash in mid-call it is simply called again. Otherwise the asker decides."""
+    exclusive: bool = False
+    """It runs alone and in order. Otherwise it runs at once with the other calls of its reply."""
 
     @field_validator("function", mode="before")
     @classmethod
@@ -38,7 +40,12 @@ class Function(Tool):
         return [self.name, self.approval, self.idempotent, source_digest(self.function)]
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        return [self._build_action()]
+        action = self._build_action()
+        if work.workspace and action.takes_work:  # it may edit the working copy
+            action.exclusive = True
+        return [action]
 
     def _build_action(self) -> Action:
-        return Action(self.function, idempotent=self.idempotent, name=self.name)
+        return Action(
+            self.function, idempotent=self.idempotent, name=self.name, exclusive=self.exclusive
+        )

@@ -63,7 +63,9 @@ class Knowledge(Tool):
 
         # A file with no text to search is left to the prompt, which shows it or stops the room.
         searchable = [file for file in documents if file.name not in room_library.skipped]
-        return [Action(search_documents, idempotent=True, queried_files=searchable)]
+        return [
+            Action(search_documents, idempotent=True, reads_only=True, queried_files=searchable)
+        ]
 
     def _folder_library(self, resources: RunResources) -> "FolderLibrary":
         from moothall.memory.knowledge.folders import open_library

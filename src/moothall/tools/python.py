@@ -23,6 +23,7 @@ from moothall.protocol.work.content import (
     contents_by_name,
     is_file_name,
 )
+from moothall.runtime.past_work import read_past_work
 from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Work
 from moothall.sandbox import interpreter
@@ -31,6 +32,7 @@ from moothall.sandbox.run import run_program
 from moothall.threads import run_in_thread
 from moothall.tools.core.action import Action
 from moothall.tools.core.tool import Tool, ToolError
+from moothall.workspace.ignored import CACHES, FOLDER_MARKERS
 
 _SANDBOX_MAIN = Path(__file__).with_name("python_sandbox_main.py")
 
@@ -114,7 +116,7 @@ class Python(Tool):
         folder = await run_in_thread(lambda: build_script_folder(work.artifacts, raw=self.raw))
         files = dict(folder.files)
         if not self.saves:
-            files |= await self._files_from_earlier_deliveries(work)
+            files |= await self._files_from_earlier_scripts(work)
 
         async def python(code: str) -> Completion:
             """Run a Python script, with no network, and see what it prints. Files that it writes,
@@ -134,6 +136,8 @@ class Python(Tool):
         action = Action(
             python,
             idempotent=True,
+            exclusive=True,  # a script may read what the one before it wrote
+            reads_only=True,  # its folder is not the working copy
             details=f"{what_is_lost} is kept for the next script.\n{folder}",
             queried_files=[
                 file for file in work.artifacts if is_table_file(file.name) and not self.raw
@@ -148,7 +152,8 @@ class Python(Tool):
         """Return what the script printed and the files that it wrote, or raise a ToolError."""
         marker = secrets.token_hex(16)
         python = await interpreter.find(self.interpreter, resources.isolation)
-        command = (python.executable, "-I", "-c", _SANDBOX_MAIN.read_text("utf-8"), marker)
+        caches = json.dumps([CACHES, FOLDER_MARKERS])
+        command = (python.executable, "-I", "-c", _SANDBOX_MAIN.read_text("utf-8"), caches, marker)
         program = Program(command, files, {}, code.encode(), self.interpreter, self.limits)
         ended = await run_program(program, resources.isolation)
         printed, _, report = ended.output.partition(marker)
@@ -164,11 +169,14 @@ class Python(Tool):
         )
         return Completion(printed.strip(), artifacts=artifacts)
 
-    async def _files_from_earlier_deliveries(self, work: Work) -> dict[str, bytes]:
-        """Return what this work's scripts wrote before a pause or a crash."""
-        files = {}
-        for use in work.context.brief.uses:
-            if use.intent.tool == self.key and use.observation:
-                for file in await work.context.fetch_artifacts(use.observation.artifacts):
-                    files[file.name] = file.content
-        return files
+    async def _files_from_earlier_scripts(self, work: Work) -> dict[str, bytes]:
+        """Return what the member's scripts wrote before a rejection, a pause or a crash."""
+        brief = work.context.brief
+        earlier_uses = (await read_past_work(work)).earlier_uses if brief.rejections else []
+        latest = {
+            file.name: file
+            for use in (*earlier_uses, *brief.uses)
+            if use.intent.tool == self.key and use.observation
+            for file in use.observation.artifacts
+        }
+        return contents_by_name(await work.context.fetch_artifacts(latest.values()))

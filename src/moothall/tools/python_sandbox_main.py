@@ -13,15 +13,18 @@ import os
 import sys
 import traceback
 import warnings
+from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 SCRIPT_NAME = "script.py"
 CHART_SUFFIXES = (".png", ".jpg", ".svg", ".pdf")
 
 
-def main(marker: str) -> None:
+def main(marker: str, caches: str) -> None:
     folder = Path.cwd()
-    before = read_files(folder)
+    read_files = partial(read_folder, folder, *json.loads(caches))
+    before = read_files()
     os.environ["MPLBACKEND"] = "Agg"
     warnings.filterwarnings("ignore", ".*non-interactive")
     sys.path.append(str(folder))
@@ -34,9 +37,9 @@ def main(marker: str) -> None:
         print_error(error)
         sys.exit(1)
 
-    if not any(name.endswith(CHART_SUFFIXES) for name in changed_files(folder, before)):
+    if not any(name.endswith(CHART_SUFFIXES) for name in changed_files(before, read_files())):
         save_charts()
-    written = changed_files(folder, before)
+    written = changed_files(before, read_files())
     encoded = {name: base64.b64encode(content).decode() for name, content in written.items()}
     print(marker + json.dumps(encoded), file=sys.__stdout__)
 
@@ -73,19 +76,29 @@ def save_charts() -> None:
         chart.savefig(name, bbox_inches="tight")
 
 
-def read_files(folder: Path) -> dict[str, bytes]:
+def read_folder(folder: Path, caches: list[str], markers: list[str]) -> dict[str, bytes]:
+    """Return the files, but for those with a cache's name and those in a folder with a marker."""
+
+    def is_cache(name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in caches)
+
     files = {}
-    for path in folder.rglob("*"):
-        name = path.relative_to(folder).as_posix()
-        if path.is_file() and not path.is_symlink() and "__pycache__" not in name:
-            files[name] = path.read_bytes()
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = [
+            name
+            for name in subfolders
+            if not is_cache(name)
+            and not any(Path(parent, name, marker).exists() for marker in markers)
+        ]
+        for path in (Path(parent, name) for name in names if not is_cache(name)):
+            if path.is_file() and not path.is_symlink():
+                files[path.relative_to(folder).as_posix()] = path.read_bytes()
     return files
 
 
-def changed_files(folder: Path, before: dict[str, bytes]) -> dict[str, bytes]:
-    after = read_files(folder)
+def changed_files(before: dict[str, bytes], after: dict[str, bytes]) -> dict[str, bytes]:
     return {name: content for name, content in after.items() if before.get(name) != content}
 
 
 if __name__ == "__main__":
-    main(sys.argv.pop())
+    main(marker=sys.argv.pop(), caches=sys.argv.pop())

@@ -29,9 +29,9 @@ class State(Tool):
         team_state = work.context.shared_state("team", private=not self.shared)
         states = {"room": work.state, "team": team_state}
         return [
-            Action(partial(get_state, states=states), idempotent=True),
-            Action(partial(set_state, states=states), idempotent=True),
-            Action(partial(compare_and_set, states=states), idempotent=False),
+            Action(partial(get_state, states=states), idempotent=True, reads_only=True),
+            Action(partial(set_state, states=states), idempotent=True, exclusive=True),
+            Action(partial(compare_and_set, states=states), idempotent=False, exclusive=True),
         ]
 
 
@@ -42,7 +42,7 @@ class Ask(Tool):
     sees_originals: ClassVar[bool] = False
 
     async def actions(self, work: Work) -> Sequence[Action]:
-        return [Action(ask_the_asker, idempotent=True)]
+        return [Action(ask_the_asker, idempotent=True, exclusive=True, reads_only=True)]
 
 
 async def get_state(key: StepKey, scope: Scope = "room", *, states: States) -> object:

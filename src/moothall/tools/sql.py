@@ -68,7 +68,9 @@ class Sql(Tool):
         tables = await run_in_thread(_describe, files)
         # A file that does not load is left to the prompt, which shows it or stops the room.
         loadable = await run_in_thread(lambda: list(filter(_is_loadable, room_files)))
-        return [Action(sql, idempotent=True, details=tables, queried_files=loadable)]
+        return [
+            Action(sql, idempotent=True, reads_only=True, details=tables, queried_files=loadable)
+        ]
 
 
 def _looks_like_data(file: Artifact) -> bool:

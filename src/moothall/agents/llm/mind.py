@@ -19,7 +19,8 @@ from moothall.protocol.values import Json, JsonObject, digest_of
 from moothall.runtime.prompts.tuning import tuning_for
 from moothall.runtime.work import Work
 from moothall.tools.core.action import Action
-from moothall.tools.core.toolbox import ToolOutcome
+from moothall.tools.core.outcome import ToolOutcome
+from moothall.tools.core.toolbox import Toolbox
 
 if TYPE_CHECKING:
     from moothall.memory.agent_memory import AgentMemory
@@ -46,6 +47,11 @@ class Mind:
     def is_small(self) -> bool:
         """Whether the model needs one narrow decision at a time."""
         return self.model.is_small
+
+    @property
+    def toolbox(self) -> Toolbox | None:
+        """For Moothall's own strategies."""
+        return self._role.toolbox
 
     @property
     def tools(self) -> dict[str, str]:
@@ -136,7 +142,7 @@ class Mind:
         if isinstance(notes, str | ToolOutcome):
             notes = [notes]
         note_texts = [str(note) for note in notes]
-        recap = self._role.toolbox.recap if self._role.toolbox else []
+        recap = self._role.toolbox.recap() if self._role.toolbox else []
         base = self._role.base_prompt
         passages = (*base.passages, *map(Passage, [*recap, *note_texts]))
         prompt = replace(base, passages=passages, vary=vary or base.vary)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from moothall.agents.llm.impossible_tasks import offer_way_out
+from moothall.agents.llm.repairs import REJECTED, rejected_text, with_last_rejection
 from moothall.agents.members import other_members
 from moothall.models.prompt import Passage, Prompt, ReplyForm
 from moothall.protocol.team.cards import Card
@@ -20,9 +21,6 @@ if TYPE_CHECKING:
     from moothall.memory.store import Memory
 
 _CODE_FORMS = ("python", "files")
-_REJECTED = "That was rejected."
-_REPAIR_CODE = "Find the cause, and reply with a corrected answer in full."
-_REPAIR_PROSE = "Reply with the corrected answer in full, and with no comment on it."
 
 
 class _Framing(NamedTuple):
@@ -44,15 +42,20 @@ def draft_prompt(
     form: ReplyForm | None,
     tuning: Tuning = CAPABLE,
     whole_files: bool = False,
+    opens_conversation: bool = False,
 ) -> Prompt:
     """Return the prompt that asks for a draft in this form.
 
     Without a `form`, the prompt only presents the task. With `whole_files`, the model must be shown
-    all of the asker's files.
+    all of the asker's files. One that `opens_conversation` leaves out all that differs between
+    attempts: news, rejections and errors.
     """
     brief = work.context.brief
     framing = _frame(work)
-    request = [*_news(work), Passage(framing.request, whole=True), *_required_effects(work), *notes]
+    request = [Passage(framing.request, whole=True), *_required_effects(work), *notes]
+    if not opens_conversation:
+        request = with_last_rejection([*_news(work), *request], work, form, tuning)
+        request += passages.error_passages(work)
     way_out = ""
     schema = brief.output
     if form and work.kind == "task" and tuning.offers_way_out:
@@ -64,8 +67,7 @@ def draft_prompt(
         passages=(
             *passages.input_materials(work, required=whole_files, for_code=form in _CODE_FORMS),
             *framing.background,
-            *_with_last_rejection(request, work, form, tuning),
-            *passages.error_passages(work),
+            *request,
         ),
         attachments=passages.attachments(work),
         illustrations=passages.illustrations(work),
@@ -81,7 +83,7 @@ def turn_prompt(work: Work, system_prompt: str, *, whole_files: bool = False) ->
     others = (f"{handle}: {work.members[handle]}" for handle in other_members(work))
     board = (f"{t.name} ({t.to or 'open to bids'}): {t.status}" for t in work.tasks.values())
     last_rejection = (
-        Passage(f"You put forward:\n{last.content.text}\n\n{_REJECTED}\n{last.feedback}")
+        Passage(f"You put forward:\n{rejected_text(work)}\n\n{REJECTED}\n{last.feedback}")
         for last in brief.rejections[-1:]
     )
     return Prompt(
@@ -121,8 +123,10 @@ def _frame(work: Work) -> _Framing:
         return _Framing("", list(passages.history_passages(work, work.goal)), work.goal)
 
     task = work.tasks.get(work.context.brief.task)
-    if task and task.by:  # an assigned task needs the results before it, and none of the talk
-        background = [] if work.prompt == work.goal else [Passage(f"The team's goal:\n{work.goal}")]
+    if task and task.by:  # an assigned task needs the results before it, and not this room's talk
+        background = list(passages.earlier_conversation(work))
+        if work.prompt != work.goal:
+            background.append(Passage(f"The team's goal:\n{work.goal}"))
         for name in task.after:
             earlier = work.tasks[name]
             background.append(Passage(f"The result of {earlier.name}:\n{earlier.answer}"))
@@ -133,36 +137,6 @@ def _frame(work: Work) -> _Framing:
         return _Framing("", list(passages.history_passages(work, "")), work.instruction)
     history = list(passages.history_passages(work, work.prompt))
     return _Framing(work.instruction, history, work.prompt)
-
-
-def _with_last_rejection(
-    request: list[Passage], work: Work, form: ReplyForm | None, tuning: Tuning
-) -> list[Passage]:
-    """Add the last rejected draft for the model to repair, unless it is to start afresh.
-
-    A model can get stuck on its own draft, so two repairs are followed by a fresh sample. Where
-    code is resampled, one repair is followed by four samples.
-    """
-    rejections = work.context.brief.rejections
-    if not rejections:
-        return request
-    last = rejections[-1]
-    if form == "python" and tuning.resamples_code:
-        if work.attempt % 5 != 2:
-            return request
-    elif work.attempt % 3 == 1:
-        return [Passage(f"An earlier answer was rejected.\n{last.feedback}"), *request]
-
-    verdict = f"{_REJECTED}\n{last.feedback}"
-    if form is None:
-        return [Passage(f"You answered:\n{last.content.text}\n\n{verdict}"), *request]
-    repair = _REPAIR_CODE if form in _CODE_FORMS else _REPAIR_PROSE
-    return [
-        *request,
-        Passage(last.content.text, role="assistant"),
-        Passage(verdict),
-        Passage(repair),
-    ]
 
 
 def _news(work: Work) -> Iterator[Passage]:

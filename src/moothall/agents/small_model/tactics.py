@@ -14,7 +14,7 @@ from moothall.protocol.views.brief import TurnOptions
 from moothall.protocol.work.board import TaskRecord
 from moothall.protocol.work.moves import AnyMove, Assign, Decline, Task
 from moothall.runtime.work import Work
-from moothall.tools.core.toolbox import ToolOutcome
+from moothall.tools.core.outcome import ToolOutcome
 
 _MAX_FAILURES_IN_A_ROW = 3
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from moothall.formats.text import shorten
+from moothall.checks.judged.evidence import draft_files, tool_results
+from moothall.formats.text import unquoted_json
 from moothall.models.json_schemas import STRING_SCHEMA, array_schema, enum_schema, object_schema
-from moothall.models.prompt import Material, Passage, Prompt
+from moothall.models.prompt import Passage, Prompt
 from moothall.protocol.values import Json, JsonObject, json_text, sha256
 from moothall.protocol.work.tool_uses import Use
 from moothall.protocol.work.verdicts import MODEL_VERDICT_SCHEMA
 from moothall.runtime.prompts import passages
 from moothall.runtime.prompts.tuning import CAPABLE, Tuning
 from moothall.runtime.work import Draft, Work
-from moothall.tools.core.paging import PAGE_CHARACTERS
 
 _CHECKLIST_PROMPT = """\
 Work through a short checklist: each thing that the request and its instruction ask for, and each \
@@ -70,7 +70,7 @@ def background_passages(
         ),
         *materials,
         *passages.history_passages(work, work.draft.question),
-        *_tool_results(uses),
+        *tool_results(work, uses),
         *_section("The instruction for the answer", work.draft.instruction, whole=True),
     ]
 
@@ -120,8 +120,8 @@ def _fenced_draft(draft: Draft, *more: Passage) -> list[Passage]:
     end = f"END-{sha256(f'{draft.text}{data}{files}'.encode()):.12}"
     return [
         Passage(f"All from here to {end} is the author's.\nDraft:\n{draft.text}", whole=True),
-        *_section("The draft's data", "" if data in draft.text else data, whole=True),
-        *passages.file_materials(draft.artifacts, whole=True),
+        *_section("The draft's data", unquoted_json(draft.text, draft.data), whole=True),
+        *draft_files(draft),
         *more,
         Passage(end, whole=True),
     ]
@@ -130,21 +130,3 @@ def _fenced_draft(draft: Draft, *more: Passage) -> list[Passage]:
 def _section(heading: str, text: str, *, whole: bool = False) -> Iterator[Passage]:
     if text:
         yield Passage(f"{heading}:\n{text}", whole=whole)
-
-
-def _tool_results(uses: Sequence[Use]) -> Iterator[Passage]:
-    """Yield as much of each result as the author was shown. To read on was a further call."""
-    shown: set[str] = set()
-    for use in uses:
-        outcome = use.observation
-        if outcome is None:
-            continue
-        arguments = shorten(json_text(use.intent.arguments), PAGE_CHARACTERS)
-        result = outcome.full_text
-        if len(result) > PAGE_CHARACTERS:
-            result = f"{result[:PAGE_CHARACTERS]}\n[Cut here, of {len(result)} characters.]"
-        verb = "It failed" if outcome.failed else "It gave this data"
-        text = f"An author used {use.intent.tool}({arguments}). {verb}:\n{result}"
-        if text not in shown:  # a later attempt may have made the same call
-            shown.add(text)
-            yield Material(text, name=f"what {use.intent.tool} gave")

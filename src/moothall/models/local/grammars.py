@@ -7,7 +7,7 @@ writes again the file that it last read.
 import json
 import re
 
-from moothall.models.prompt import Prompt
+from moothall.models.prompt import Material, Prompt
 from moothall.protocol.values import json_text
 
 # Only definitions, imports and constants stand at the top level. A comment there would announce the
@@ -62,4 +62,9 @@ def grammar_for(prompt: Prompt) -> str | None:
     request = " ".join(passage.text for passage in prompt.passages if passage.whole)
     if named := _REQUESTED_FILE.search(request):
         return f"root ::= {json.dumps(named[1])} block{_BLOCK}"
+    # Only a prompt that shows a project's files, each under its path, has use for a folder.
+    shown = (each for each in prompt.passages if isinstance(each, Material))
+    if paths := [each.name for each in shown if each.text.startswith(f"{each.name}\n```")]:
+        known = " | ".join(map(json_text, paths))
+        return _ANY_FILES.replace("name ::= ", f"name ::= {known} | ") + _BLOCK
     return _ANY_FILES + _BLOCK

@@ -10,7 +10,7 @@ from pydantic_ai import messages as ai
 
 from moothall.models.prompt import ToolRound
 from moothall.models.replies.reasoning import strip_reasoning
-from moothall.protocol.values import Json, canonical_json
+from moothall.protocol.values import Json, canonical_json, sha256
 
 
 class ToolCall(NamedTuple):
@@ -68,7 +68,9 @@ def dump_reply(response: ai.ModelResponse, answer: str) -> str:
     """Serialize a reply. One that calls no tool is never sent back, so only its answer is kept."""
     if not response.tool_calls:
         response = replace(response, parts=[ai.TextPart(answer)])
-    return ai.ModelMessagesTypeAdapter.dump_json([response]).decode()
+    # Its length stands for that of the reply in a prompt, so it holds no more than is sent back.
+    adapter = ai.ModelMessagesTypeAdapter
+    return adapter.dump_json([response], exclude={0: {"usage"}}, exclude_none=True).decode()
 
 
 def load_reply(recorded: str) -> tuple[str, list[ToolCall]]:
@@ -76,6 +78,21 @@ def load_reply(recorded: str) -> tuple[str, list[ToolCall]]:
     response = _load_response(recorded)
     text = "".join(part.content for part in response.parts if isinstance(part, ai.TextPart))
     return text, [ToolCall(call.tool_name, _parse_arguments(call)) for call in response.tool_calls]
+
+
+def for_any_model(recorded: str) -> str:
+    """Return a reply from `dump_reply` without all that only its own model would accept.
+
+    That is its reasoning and signatures. The ids of its calls become unique, in the form that the
+    strictest provider wants.
+    """
+    response = _load_response(recorded)
+    text, _ = load_reply(recorded)
+    parts: list[ai.ModelResponsePart] = [ai.TextPart(text)] if text.strip() else []
+    for place, call in enumerate(response.tool_calls):
+        call_id = sha256(f"{place}{recorded}".encode())[:9]
+        parts.append(ai.ToolCallPart(call.tool_name, call.args, call_id))
+    return dump_reply(ai.ModelResponse(parts, timestamp=response.timestamp), text)
 
 
 def round_messages(tool_round: ToolRound) -> list[ai.ModelMessage]:

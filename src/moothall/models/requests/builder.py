@@ -17,6 +17,7 @@ from moothall.models.requests.caching import CachePlan, CachePlanner
 from moothall.models.requests.caps import USUAL_REPLY_TOKENS, OutputCaps, ReplyBudget
 from moothall.models.requests.fallbacks import Feature
 from moothall.models.requests.messages import build_messages
+from moothall.models.requests.settings import effort_for_unknown_model, warn_of_unsent
 from moothall.models.spec import Medium, ModelSpec
 from moothall.protocol.values import digest_of
 
@@ -96,6 +97,11 @@ class RequestBuilder:
         elif cap:
             settings["max_tokens"] = cap
 
+        effort = effort_for_unknown_model(self._spec, self._backend)
+        if effort and "thinking" not in left_out:
+            settings["openai_reasoning_effort"] = effort
+            features.add("thinking")
+
         cache_points = frozenset[int]()
         if cache and "cache" not in left_out:
             settings["cache"], cache_points = cache
@@ -123,6 +129,9 @@ class RequestBuilder:
             case "cap":
                 assert refused.cap is not None
                 self.caps.note_refusal(refused.cap)
+            case "thinking" if feature not in self._refused:
+                warn_of_unsent(self._spec, feature, "Its server refuses it, so remove it.")
+                self._refused.add(feature)
             case _:
                 self._refused.add(feature)
 
@@ -136,11 +145,13 @@ class RequestBuilder:
         return speaks_openai(self._backend) or schemas.is_closed(schema)
 
     def _base_settings(self, prompt: Prompt) -> dict[str, Any]:
-        settings: dict[str, Any] = {"timeout": _TIMEOUT_SECONDS, **self._spec.settings}
+        settings: dict[str, Any] = dict(self._spec.settings)
+        if "timeout" not in (self._backend.settings or {}):
+            settings.setdefault("timeout", _TIMEOUT_SECONDS)
         if self._spec.is_local:
             settings.setdefault("temperature", _temperature(prompt))
             if grammar := grammar_for(prompt):
-                settings.setdefault("extra_body", {"grammar": grammar})
+                settings["extra_body"] = {"grammar": grammar, **settings.get("extra_body", {})}
         settings.pop("max_retries", None)
         if "max_retries" not in self._backend.unsupported_settings:
             settings["max_retries"] = 0  # the SDK's own would go uncharged

@@ -46,8 +46,9 @@ class CachePlanner:
         elif repeated:
             points |= {min(materials, repeated), repeated}
         worthwhile = frozenset(count for count in points if _is_long_enough(prompt, count))
-        # Each round of tool calls repeats the whole of the one before.
-        return CachePlan(True if prompt.tools else {"messages": False}, worthwhile)
+        # Each round of tool calls, and each repair, repeats the whole of the one before.
+        goes_on = prompt.tools or prompt.rounds
+        return CachePlan(True if goes_on else {"messages": False}, worthwhile)
 
     def _count_repeated(self, prompt: Prompt) -> int:
         """Note the prompt as sent, and return how many of its first passages were sent lately."""

@@ -8,6 +8,7 @@ from pydantic_ai.models import Model as Backend
 
 from moothall.errors import ModelError, MoothallError, SetupError, describe_error
 from moothall.formats.text import collapse_spaces
+from moothall.models.prompt import PromptTooLong
 from moothall.models.providers import ReplyWithheld
 from moothall.models.spec import ModelSpec
 
@@ -29,6 +30,12 @@ _FILTER_MESSAGE = re.compile(
     r"|(input|prompt) was flagged"
 )
 """As Azure, Anthropic, OpenAI, DeepSeek, Alibaba and OpenRouter word it."""
+_TOO_LONG_MESSAGE = re.compile(
+    r"(prompt|input|request|messages?) (is |are )?too (long|large)|too many (input )?tokens"
+    r"|exceed\w* .{0,40}context|context.{0,30}(exceed|overflow|too)"
+    r"|longer than .{0,30}(context|length)"
+)
+"""For servers that pydantic-ai does not know, such as llama.cpp, LM Studio and gateways."""
 
 
 def server_message(error: Exception) -> str:
@@ -55,6 +62,14 @@ def is_filtered(error: Exception) -> bool:
         isinstance(error, errors.ModelAPIError)
         and bool(_FILTER_MESSAGE.search(searchable_message(error)))
     )
+
+
+def is_too_long(error: Exception) -> bool:
+    """Return whether the server refused the prompt for its length."""
+    status = getattr(error, "status_code", None)
+    if isinstance(error, errors.ModelContextWindowExceededError) or status == 413:
+        return True
+    return status in (400, 422, 500) and bool(_TOO_LONG_MESSAGE.search(searchable_message(error)))
 
 
 def needs_room_to_think(error: Exception) -> bool:
@@ -86,8 +101,8 @@ def explain_error(error: Exception, spec: ModelSpec, backend: Backend) -> Mootha
         return SetupError(f"{host} does not know the model {name}. Check its name and address.")
     if isinstance(error, errors.ModelQuotaExceededError):
         return SetupError(f"The account for {name} is out of credit. Top it up, then resume.")
-    if isinstance(error, errors.ModelContextWindowExceededError):
-        return SetupError(f"The prompt is too long for {name}. Set its `context` to its window.")
+    if is_too_long(error):
+        return PromptTooLong(f"The prompt is too long for {name}. Set its `context` to its window.")
     if isinstance(error, errors.ModelTimeoutError | errors.ModelRequestTimeout):
         return ModelError(f"{name} timed out. Try again, or raise `timeout` in its settings.")
     if isinstance(error, errors.ModelConnectionError) and error.phase in ("pool", "connect"):

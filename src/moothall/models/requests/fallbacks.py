@@ -12,7 +12,7 @@ from pydantic_ai import exceptions as errors
 
 from moothall.models.requests.failures import is_filtered, searchable_message
 
-Feature = Literal["old cap field", "cache", "cap", "schema", "pdfs", "pictures"]
+Feature = Literal["old cap field", "cache", "cap", "schema", "thinking", "pdfs", "pictures"]
 
 _PATTERNS_BY_FEATURE: dict[Feature, str] = {
     "old cap field": r"use .?max_completion_tokens|max_tokens.{0,30}(not supported|unsupported)",
@@ -20,11 +20,12 @@ _PATTERNS_BY_FEATURE: dict[Feature, str] = {
     "cap": r"max\w*tokens|(maximum|completion|output) tokens|context (length|size|window)"
     r"|request too large",
     "schema": r"schema|response_format|output_config|grammar|structured output",
+    "thinking": r"reasoning|think",
     "pdfs": r"pdf|\bfile\b|input_file|\bdocuments?\b|invalid message format",
     "pictures": r"image|\bvision|multi.?modal",
 }
 """How servers name each feature. Those whose loss matters least come first."""
-_GUESSES: tuple[Feature, ...] = ("cap", "schema", "pdfs", "pictures")
+_GUESSES: tuple[Feature, ...] = ("cap", "schema", "thinking", "pdfs", "pictures")
 _UNSUPPORTED = r"(not |un|that )support|too large|fewer max_tokens"
 """A refusal under another status: llama.cpp's 500, OpenRouter's 402 and 404, OpenAI's 429."""
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from pydantic_ai import messages as ai
 
-from moothall.models.prompt import Prompt
+from moothall.models.prompt import Passage, Prompt, ToolRound
 from moothall.models.replies import tool_calls
 
 _SEPARATOR = "\n\n"
@@ -17,19 +17,30 @@ def build_messages(prompt: Prompt, cache_points: Collection[int]) -> list[ai.Mod
     `cache_points` are the numbers of passages after which a cache point goes.
     """
     messages: list[ai.ModelMessage] = []
-    for role, passages in itertools.groupby(prompt.passages, lambda passage: passage.role):
-        texts = [passage.text for passage in passages]
-        if role == "assistant":
+    for kind, group in itertools.groupby((*prompt.passages, *prompt.rounds), _kind_of):
+        parts = list(group)
+        texts = [part.text for part in parts if isinstance(part, Passage)]
+        if kind == "rounds":
+            rounds = (part for part in parts if isinstance(part, ToolRound))
+            messages += [message for each in rounds for message in tool_calls.round_messages(each)]
+        elif kind == "assistant":
             messages.append(ai.ModelResponse([ai.TextPart(_SEPARATOR.join(texts))]))
-        elif messages:
-            messages.append(ai.ModelRequest([ai.UserPromptPart(_SEPARATOR.join(texts))]))
-        else:
+        elif not messages:
             system = [ai.SystemPromptPart(prompt.system)] if prompt.system else []
             opening = ai.UserPromptPart(_first_message(prompt, texts, cache_points))
             messages.append(ai.ModelRequest([*system, opening]))
-    return messages + [
-        message for round_ in prompt.rounds for message in tool_calls.round_messages(round_)
-    ]
+        else:
+            said = ai.UserPromptPart(_SEPARATOR.join(texts))
+            last = messages[-1]
+            if isinstance(last, ai.ModelRequest):  # it is one turn with the tools' outcomes
+                last.parts = [*last.parts, said]
+            else:
+                messages.append(ai.ModelRequest([said]))
+    return messages
+
+
+def _kind_of(part: Passage | ToolRound) -> str:
+    return part.role if isinstance(part, Passage) else "rounds"
 
 
 def _first_message(

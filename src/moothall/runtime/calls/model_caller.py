@@ -5,6 +5,7 @@ it is returned, and comes back in the brief if the work is delivered again, so i
 twice. Prompts are redacted here, and whatever a model was not shown is noted in `authorship`.
 """
 
+import time
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -57,6 +58,10 @@ class ModelCaller:
         """What the work's move discloses, beyond what its recorded calls show."""
         self.missing_material: str | None = None
         """If a call went without required material: why the work may give no answer."""
+        self.last_usage = brief.calls[-1].usage if brief.calls else Usage()
+        """Of the work's latest call."""
+        self.started = time.monotonic()
+        """When the work was delivered."""
         self._hub = hub
         self._lease = lease
         self._brief = brief
@@ -69,6 +74,11 @@ class ModelCaller:
     def allowance(self) -> Allowance:
         """What the work may still spend."""
         return self._budget.allowance
+
+    def has_reply(self, purpose: str) -> bool:
+        """Return whether the call with this purpose would be replayed, and not sent."""
+        logged = (_logged_purpose(purpose, without) for without in _REFUSED_MEDIA)
+        return any(each in self._recorded_replies for each in logged)
 
     async def ask(
         self,
@@ -96,6 +106,7 @@ class ModelCaller:
         account = self.open_account(purpose, model.spec.name)
         with self._budget.track(account):
             reply = await self._call_or_replay(model, prompt, account, is_draft)
+            self.last_usage = reply.usage
             self._disclose_unseen(reply.fitted)
             if reply.prompt_may_be_cut:
                 self.disclose(unseen=[_PROMPT_TRUNCATED])
@@ -158,7 +169,7 @@ class ModelCaller:
                 traces.mark_failed(span, type(reply.problem).__name__)
             if traces.wants_content(span):
                 shown = reply.fitted.prompt
-                inputs = [("system", shown.system), *((p.role, p.text) for p in shown.passages)]
+                inputs = [("system", shown.system), *((p.role, p.text) for p in shown.all_passages)]
                 outputs = [("assistant", await self._redact(reply.text))]
                 span.set_attribute("gen_ai.input.messages", _to_span_messages(inputs))
                 span.set_attribute("gen_ai.output.messages", _to_span_messages(outputs))
@@ -187,6 +198,11 @@ class ModelCaller:
 def _logged_purpose(purpose: str, without: Collection[Medium]) -> str:
     """Add the refused media, since whoever reuses the reply must disclose them too."""
     return f"{purpose} without {' or '.join(sorted(without))}" if without else purpose
+
+
+def plain_purpose(logged: str) -> str:
+    """Return a recorded call's purpose as it was given to `ask`."""
+    return logged.partition(" without ")[0]
 
 
 def _find_parse_error(

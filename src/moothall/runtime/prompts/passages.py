@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 
@@ -9,10 +10,16 @@ from moothall.errors import SetupError
 from moothall.formats.decoding import decode, decode_artifact
 from moothall.formats.documents.extract import artifact_text, require_readable
 from moothall.formats.kinds import detect_kind, is_rtf
+from moothall.formats.text import unquoted_json
 from moothall.models.prompt import Material, Passage
 from moothall.protocol.values import json_text
 from moothall.protocol.work.content import Artifact, Message
 from moothall.runtime.work import Work
+
+_MIN_REPEAT = 8
+"""A shorter text is clearer when it is simply repeated."""
+_MIN_QUOTED_FILE = 30
+"""A shorter file may stand in an answer by chance."""
 
 
 def history_passages(work: Work, prompt: str) -> Iterator[Passage]:
@@ -26,7 +33,20 @@ def history_passages(work: Work, prompt: str) -> Iterator[Passage]:
             yield Passage(f"The goal:\n{work.goal}", whole=True)
         yield Passage(f"A summary of the earlier conversation:\n{summary.text}")
     if messages:
-        yield Passage("The conversation so far:\n" + "\n".join(map(format_message, messages)))
+        lines = map(format_message, _without_repeats(work, messages))
+        yield Passage("The conversation so far:\n" + "\n".join(lines))
+
+
+def earlier_conversation(work: Work) -> Iterator[Passage]:
+    """Yield what was said before the goal, in the rooms that this one follows up on."""
+    if count := count_earlier_messages(work):
+        yield from history_passages(replace(work, history=work.history[:count]), work.goal)
+
+
+def count_earlier_messages(work: Work) -> int:
+    """Return how many messages of the history came before the room's own goal."""
+    goals = (index for index, message in enumerate(work.history) if message.kind == "goal")
+    return max(goals, default=0)
 
 
 def format_message(message: Message) -> str:
@@ -56,8 +76,9 @@ def input_materials(
     """
     for_code = for_code or work.context.brief.runs_code or any(map(_is_page, _draft_files(work)))
     yield from _text_input_materials(work, required=required, for_code=for_code)
-    if work.data is not None and not _data_repeats_results(work):
-        data = json_text(work.data)
+    request = work.draft.question if work.draft else work.prompt
+    data = unquoted_json(request, work.data) if _data_is_handed_on(work) else json_text(work.data)
+    if work.data is not None and data and not _data_repeats_results(work):
         yield Material(f"Data:\n{data}", name="the request's data", required=required)
     yield from _other_file_materials(work, required=required)
 
@@ -86,6 +107,34 @@ def attachments(work: Work) -> tuple[Artifact, ...]:
 def illustrations(work: Work) -> tuple[Artifact, ...]:
     """Return the pictures that members have made, which a model may go without."""
     return tuple(file for file in _media_files(work) if _is_illustration(work, file))
+
+
+def _without_repeats(work: Work, messages: Iterable[Message]) -> Iterator[Message]:
+    """Yield the messages, with a pointer in place of any answer that the prompt has elsewhere.
+
+    That may be an earlier message, the draft to judge, or a file that an earlier room delivered.
+    """
+    context = work.context
+    files = {
+        text: f"(the text of {given.name}, shown above)"
+        for given in context.brief.inputs
+        if given.artifact and given.artifact.digest not in context.queried_digests
+        if (text := work.inputs.get(given.name, "").strip())
+    }
+    pointers = dict(files)
+    if work.draft:
+        pointers[work.draft.text.strip()] = "(the same text as the draft below)"
+    for message in messages:
+        text = message.text.strip()
+        if message.kind not in ("answer", "say") or len(text) < _MIN_REPEAT:
+            yield message
+            continue
+        shown = pointers.get(text, message.text)
+        pointers.setdefault(text, f"(the same text as {message.speaker} gave above)")
+        for content, pointer in files.items():
+            if len(content) >= _MIN_QUOTED_FILE:
+                shown = shown.replace(content, pointer)
+        yield message if shown == message.text else message.model_copy(update={"text": shown})
 
 
 def _text_input_materials(work: Work, *, required: bool, for_code: bool) -> Iterator[Material]:
@@ -150,6 +199,12 @@ def _is_from_asker(work: Work, file: Artifact) -> bool:
 
 def _is_page(file: Artifact) -> bool:
     return detect_kind(file.name, file.content) == "page"
+
+
+def _data_is_handed_on(work: Work) -> bool:
+    """Return whether `work.data` is that of an earlier step's answer, whose text may hold it."""
+    prompt = work.context.brief.prompt.text
+    return any(message.kind == "answer" and message.text == prompt for message in work.history)
 
 
 def _data_repeats_results(work: Work) -> bool:

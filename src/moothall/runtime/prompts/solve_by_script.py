@@ -9,7 +9,11 @@ from moothall.models.prompt import Passage, Prompt
 from moothall.models.spec import ModelSpec
 from moothall.parsing.code.layout import fenced_code
 from moothall.parsing.quantities import find_quantities
-from moothall.runtime.prompts.passages import history_passages, input_materials
+from moothall.runtime.prompts.passages import (
+    count_earlier_messages,
+    history_passages,
+    input_materials,
+)
 from moothall.runtime.resources import HistorySummary
 from moothall.runtime.work import Work, with_context
 
@@ -73,6 +77,5 @@ async def solve_by_script(
 
 def _earlier_rooms(work: Work) -> Iterator[Passage]:
     """Yield the conversation before the goal. What came after it may give the result away."""
-    goals = (index for index, message in enumerate(work.history) if message.kind == "goal")
-    earlier = replace(work, history=work.history[: max(goals, default=0)])
+    earlier = replace(work, history=work.history[: count_earlier_messages(work)])
     return history_passages(with_context(earlier, summary=HistorySummary()), "")

@@ -9,6 +9,9 @@ from dataclasses import dataclass
 from moothall.models.prompt import ReplyForm
 from moothall.models.spec import ModelSpec
 
+PAGE_CHARACTERS = 8000
+"""How much of a tool's outcome a model usually sees at a time."""
+
 
 @dataclass(frozen=True)
 class Tuning:
@@ -20,6 +23,14 @@ class Tuning:
     """How many recalled memories a prompt shows."""
     max_tools: int = 12
     """How many tools are offered at first."""
+    long_page_characters: int = 30_000
+    """How much of a tool's outcome it sees at a time where that is source code or a skill."""
+    recap_characters: int | None = None
+    """How much it is reminded of an outcome that its conversation lacks, if not a whole page."""
+    max_tool_uses: int | None = None
+    """How often it may choose a tool from a menu for one reply, if not as the budget allows."""
+    keeps_conversation: bool = True
+    """Whether it goes on from its tools' outcomes and all of its drafts after a rejection."""
     shows_tool_schemas: bool = True
     """Whether a list of tools gives the schemas of their arguments."""
     offers_way_out: bool = True
@@ -42,6 +53,10 @@ SMALL = Tuning(
     strength=0,
     max_memories=3,
     max_tools=5,
+    long_page_characters=PAGE_CHARACTERS,
+    recap_characters=1000,
+    max_tool_uses=12,
+    keeps_conversation=False,  # it gets stuck on its own words
     shows_tool_schemas=False,
     offers_way_out=False,  # it gives up on what is only hard
     resamples_code=True,  # it mostly copies the code that it is shown

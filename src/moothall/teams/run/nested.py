@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
+from moothall.checks.judged.evidence import place_in_text
 from moothall.checks.judged.prompts import background_passages
 from moothall.client.room import RoomCallbacks
 from moothall.client.room_log import RoomLog
@@ -14,11 +15,13 @@ from moothall.errors import BudgetSpent, MoothallError
 from moothall.formats.decoding import decode_artifact, is_document
 from moothall.formats.text import unquoted_json
 from moothall.parsing.verdicts import parse_verdict
+from moothall.protocol.log.facts import Recalled
 from moothall.protocol.values import digest_of, sha256
 from moothall.protocol.views.results import Question, Result
 from moothall.protocol.work.content import Artifact, Completion
 from moothall.protocol.work.moves import Conclude, Decline
 from moothall.protocol.work.verdicts import VERDICT_ADAPTER, Verdict
+from moothall.runtime.prompts.passages import count_earlier_messages
 from moothall.runtime.work import Draft, Work, askers_files, members_files
 from moothall.teams.run.options import RunOptions, list_files, load_inputs
 from moothall.teams.run.start import ParentWork, run_team_on
@@ -49,7 +52,10 @@ async def perform_as_member(team: LoadedTeam, work: Work) -> object:
         work = await _with_review_files(work, work.draft)
     goal = work.goal if work.kind == "turn" else work.prompt
     options = _options_for(team, work)
-    result = await _run(team, goal, options, work, share=1)
+    # A team that validates finds the conversation among its files.
+    earlier = () if work.draft else work.history[: count_earlier_messages(work)]
+    recalled = Recalled(room=None, messages=tuple(earlier)) if earlier else None
+    result = await _run(team, goal, options, work, share=1, recalled=recalled)
     if result.answer is None:
         why = f"Its room {result.room} ended as {result.status}. {result.reason}"
         if await _was_underfunded(team, options, work, result):
@@ -66,7 +72,12 @@ async def perform_as_member(team: LoadedTeam, work: Work) -> object:
 
 
 async def _run(
-    team: LoadedTeam, goal: str, options: RunOptions, work: Work, share: float
+    team: LoadedTeam,
+    goal: str,
+    options: RunOptions,
+    work: Work,
+    share: float,
+    recalled: Recalled | None = None,
 ) -> Result:
     release_slot()  # this work only waits from here on, and the child's members may need its slot
     context = work.context
@@ -84,6 +95,7 @@ async def _run(
         context.resources.address,
         RoomCallbacks(on_question=ask_parents_asker),
         ParentWork(context, share),
+        recalled=recalled,
     )
     context.disclose(unseen=result.unseen, models=result.models)
     return result
@@ -115,7 +127,7 @@ async def _was_underfunded(
 
 async def _with_review_files(work: Work, draft: Draft) -> Work:
     """Add, as files, all that a judge would be shown besides the request and the draft's text."""
-    drafted = (Artifact.of(f"draft/{file.name}", file.content) for file in draft.artifacts)
+    drafted = (_as_review_file(file, draft) for file in draft.artifacts)
     files = list(askers_files(work))
     for file in (*members_files(work), *drafted):
         if is_document(file.content) or decode_artifact(file) is not None:
@@ -128,6 +140,12 @@ async def _with_review_files(work: Work, draft: Draft) -> Work:
         text = "\n\n".join(passage.text for passage in passages)
         files.append(Artifact.of("seen-by-the-author.txt", text))
     return replace(work, artifacts=files)
+
+
+def _as_review_file(file: Artifact, draft: Draft) -> Artifact:
+    place = place_in_text(file, draft.text)
+    content = f"(This file holds exactly {place}.)".encode() if place else file.content
+    return Artifact.of(f"draft/{file.name}", content)
 
 
 def _parse_team_verdict(answer: str, work: Work) -> Verdict:

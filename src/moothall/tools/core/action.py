@@ -68,6 +68,10 @@ class Action:
         """The names of the parameters that the model sees."""
         return list(self.schema.get("properties", ()))
 
+    @property
+    def takes_work(self) -> bool:
+        return bool(self._work_parameters)
+
     def bind(self, work: Work, arguments: object) -> Callable[..., Any]:
         """Return the function with its arguments, or raise a ValueError that says what is wrong."""
         if self._checks_own_arguments and isinstance(arguments, dict):

@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass
 
-PAGE_CHARACTERS = 8000
-"""The most characters of an outcome that a model sees at a time."""
-
 
 @dataclass
 class _LongOutcome:
@@ -15,32 +12,43 @@ class _LongOutcome:
 
 
 class Pager:
-    """The long outcomes of one piece of work. `read_more` is an action for the model."""
+    """The long outcomes of one conversation. `read_more` is an action for the model."""
 
-    def __init__(self, max_page_characters: int) -> None:
-        self.page_size = min(max_page_characters, PAGE_CHARACTERS)
+    def __init__(self, page_size: int) -> None:
+        self.page_size = page_size
+        """The most characters of an outcome that the model sees at a time."""
         self._outcomes: list[_LongOutcome] = []
+
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self._outcomes)
 
     @property
     def partly_read(self) -> list[str]:
         """The tool behind each outcome that the model has not read to its end."""
         return [outcome.tool for outcome in self._outcomes if outcome.read_to < len(outcome.text)]
 
-    def first_page(self, tool: str, text: str) -> str:
-        """Keep a long outcome, and return its start with a note on how to read on."""
-        self._outcomes.append(_LongOutcome(tool, text, read_to=self.page_size))
+    def cut(self, tool: str, text: str, length: int, *, was_read: bool = False) -> str:
+        """Return the text if it is short enough, and else its start and how to read on."""
+        if len(text) <= length:
+            return text
+        self._outcomes.append(_LongOutcome(tool, text, len(text) if was_read else length))
         return (
-            f"{text[: self.page_size]}\n[Cut here, of {len(text)} characters. For the rest, use "
-            f"read_more(outcome={len(self._outcomes)}, start={self.page_size}).]"
+            f"{text[:length]}\n[Cut here, of {len(text)} characters. For the rest, use "
+            f"read_more(outcome={len(self._outcomes)}, start={length}).]"
         )
 
     def read_more(self, outcome: int, start: int) -> str:
         """Read on in an outcome that was cut, from the character `start`."""
         if not 0 < outcome <= len(self._outcomes):
             raise ValueError(f"There is no outcome {outcome} that was cut.")
-        long_outcome = self._outcomes[outcome - 1]
         start = max(start, 0)
-        end = start + self.page_size
-        if start <= long_outcome.read_to:
-            long_outcome.read_to = max(long_outcome.read_to, end)
-        return long_outcome.text[start:end]
+        return self._outcomes[outcome - 1].text[start : start + self.page_size]
+
+    def note_read(self, page: str) -> None:
+        """Count a page as read. It goes by the text, since the page may come from the log."""
+        for outcome in self._outcomes:
+            if outcome.read_to < len(outcome.text):
+                start = outcome.text.rfind(page, 0, outcome.read_to + len(page))
+                if start >= 0:
+                    outcome.read_to = max(outcome.read_to, start + len(page))

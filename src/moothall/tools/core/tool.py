@@ -23,6 +23,8 @@ class Tool(Options):
     """Under `redact`, its arguments are restored. Not for one that could send or re-encode them."""
     syntax: ClassVar[str] = "txt"
     """The language of its arguments, as a file's suffix. It decides how an original is quoted."""
+    gives_instructions: ClassVar[bool] = False
+    """What it gives is for the model to follow, since the agent's owner has put it there."""
 
     approval: bool = False
     """Each use waits for the asker's yes."""

@@ -1,99 +1,88 @@
 """`Toolbox`: an agent's tools during one piece of work, with their uses and the files they made.
 
-A use is known by its tool, its arguments and how often those have come up. If the work is delivered
-again, a use whose outcome was recorded gives that outcome, and the tool does not run again.
+A use is known by its work, its tool, its arguments and how often those have come up. If the work is
+delivered again, a use whose outcome was recorded gives that outcome, and the tool does not run.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from typing import Self
 
-from moothall.errors import Refusal, SetupError
-from moothall.protocol.values import Json, digest_of, json_text
+from moothall.models.prompt import Material
+from moothall.protocol.values import Json, digest_of
 from moothall.protocol.work.content import Artifact
-from moothall.protocol.work.tool_uses import PAGING_TOOLS, Observation, Source, ToolIntent, Use
+from moothall.protocol.work.tool_uses import Observation, ToolIntent, Use
+from moothall.runtime.prompts.tuning import PAGE_CHARACTERS, Tuning
 from moothall.runtime.work import Work
-from moothall.threads import run_in_thread
 from moothall.tools.core.action import Action
-from moothall.tools.core.invocation import GuardedAction, format_call, invoke
+from moothall.tools.core.invocation import Invoker
+from moothall.tools.core.made_files import files_of_rejected_draft, own_files
+from moothall.tools.core.offer import Offer
+from moothall.tools.core.outcome import ToolOutcome, recap_uses
 from moothall.tools.core.paging import Pager
+from moothall.tools.core.scheduling import run_calls
 from moothall.tools.core.tool import Tool
-
-
-@dataclass(frozen=True)
-class ToolOutcome:
-    """What came of one use of a tool. As a string, it is a note for the model."""
-
-    tool: str
-    arguments: Json
-    text: str
-    """What the model is told: one page of the outcome, and the names of any files."""
-    failed: bool
-    files: tuple[str, ...]
-    """The names of the files that the use made."""
-    sources: tuple[Source, ...]
-    """The passages that the use found, which can be cited."""
-    raw_text: str
-    """The tool's own text, uncut and without remarks."""
-
-    def __str__(self) -> str:
-        if isinstance(self.arguments, dict) and self.arguments.keys() == {"code"}:
-            return f"You ran:\n```\n{self.arguments['code']}\n```\nIt gave this data:\n{self.text}"
-        arguments = json_text(self.arguments)
-        return f"You used {self.tool}({arguments}). It gave this data:\n{self.text}"
 
 
 class Toolbox:
     """Offers actions to a model, and makes each use once. Create one with `open`."""
 
     def __init__(
-        self, work: Work, actions: dict[str, GuardedAction], max_offered: int, pager: Pager
+        self, work: Work, offer: Offer, tuning: Tuning, pager: Pager, earlier_uses: Sequence[Use]
     ) -> None:
         self.shown_uses: set[str] = set()
         """The keys of the uses that the model's current conversation shows."""
         self.files: dict[str, Artifact] = {}
         """The files that the uses have made, by name."""
+        self.has_edited = False
+        """Whether a use in this work has changed the working copy."""
+        self.pager = pager
         self._work = work
-        self._actions = actions
-        self._max_offered = max_offered
-        self._pager = pager
-        self._offered_names = list(actions)
-        self._uses = {use.intent.key: use for use in work.context.brief.uses}
+        self._offer = offer
+        self._invoker = Invoker(work)
+        self._earlier_uses = earlier_uses
+        remembered = earlier_uses if tuning.keeps_conversation else ()
+        self._uses = {use.intent.key: use for use in (*remembered, *work.context.brief.uses)}
+        self._recap_characters = tuning.recap_characters or pager.page_size
+        self._cut_in_recap: dict[str, None] = {}
         self._call_counts: Counter[str] = Counter()
+        self._opening: list[Material] | None = None
 
     @classmethod
     async def open(
-        cls, work: Work, tools: Sequence[Tool], *, max_offered: int, max_page_characters: int
+        cls,
+        work: Work,
+        tools: Sequence[Tool],
+        tuning: Tuning,
+        *,
+        window: int | None = None,
+        earlier_uses: Sequence[Use] = (),
     ) -> Self:
-        """Return a toolbox. Of more than `max_offered` actions, it offers the best for the work."""
-        actions: dict[str, GuardedAction] = {}
-        for tool in tools:
-            for action in await _actions_of(tool, work):
-                if action.name in PAGING_TOOLS:
-                    raise SetupError(f"Moothall has its own tool {action.name}. Rename yours.")
-                if action.name in actions:
-                    raise SetupError(f"Two tools are named {action.name}. Remove or rename one.")
-                guarded = GuardedAction(action, tool.approval, tool.needs_originals, tool.syntax)
-                actions[action.name] = guarded
-        toolbox = cls(work, actions, max_offered, Pager(max_page_characters))
+        """Return a toolbox. `earlier_uses` are those of the member's rejected attempts."""
+        wants_long = work.workspace or any(tool.gives_instructions for tool in tools)
+        page_size = tuning.long_page_characters if wants_long else PAGE_CHARACTERS
+        # A token is three or four characters, so a page takes at most a seventh of the window.
+        pager = Pager(min(page_size, (window or 10**6) // 2))
+        offer = await Offer.open(work, tools, tuning.max_tools)
+        toolbox = cls(work, offer, tuning, pager, earlier_uses)
         await toolbox._recover_files()
-        if len(actions) > max_offered:
-            need = f"{work.prompt:.1000} {work.instruction:.300}"
-            toolbox._offered_names = await toolbox._shortlist(need)
-            toolbox._offer_builtin(toolbox.find_tools)
         return toolbox
 
     @property
     def offered(self) -> list[Action]:
         """The actions that the model is shown."""
-        return [self._actions[name].action for name in self._offered_names]
+        if self.pager.is_in_use:
+            self.offer_paging()
+        return self._offer.shown
+
+    def offer_paging(self) -> None:
+        """Offer `read_more` from here on, even if no outcome has been cut yet."""
+        self._offer.add_builtin(self.pager.read_more)
 
     @property
     def queried_digests(self) -> frozenset[str]:
         """The digests of the files that the model reads through a tool."""
-        actions = (guarded.action for guarded in self._actions.values())
+        actions = (guarded.action for guarded in self._offer.actions.values())
         return frozenset(file.digest for action in actions for file in action.queried_files)
 
     @property
@@ -105,7 +94,7 @@ class Toolbox:
             if use.observation and not use.observation.failed
         }
         tools_by_file: dict[str, list[str]] = {}
-        for name, guarded in self._actions.items():
+        for name, guarded in self._offer.actions.items():
             for file in guarded.action.queried_files:
                 tools = tools_by_file.setdefault(file.name, [])
                 if name in succeeded:
@@ -114,7 +103,8 @@ class Toolbox:
             f"{file}, except through {' and '.join(tools)}" if tools else file
             for file, tools in tools_by_file.items()
         ]
-        return [*files, *(f"a part of what {tool} gave" for tool in self._pager.partly_read)]
+        partly_read = (*self.pager.partly_read, *self._cut_in_recap)
+        return [*files, *(f"a part of what {tool} gave" for tool in partly_read)]
 
     @property
     def source_names(self) -> tuple[str, ...]:
@@ -122,63 +112,106 @@ class Toolbox:
         observations = (use.observation for use in self._uses.values() if use.observation)
         return tuple(dict.fromkeys(source.name for each in observations for source in each.sources))
 
-    @property
     def recap(self) -> list[str]:
-        """A note on each use that the conversation does not show, and that a model might repeat."""
-        return [_recap(use) for key, use in self._uses.items() if key not in self.shown_uses]
+        """Return a note on each use that the conversation does not show, for a prompt."""
+        missing = [
+            use
+            for key, use in self._uses.items()
+            if key not in self.shown_uses and use.intent.tool not in self._offer.opening_actions
+        ]
+        reminders = recap_uses(missing, self._recap_characters)
+        self._cut_in_recap |= {each.tool: None for each in reminders if each.is_cut}
+        return [each.text for each in reminders]
+
+    async def opening(self) -> list[Material]:
+        """Return what the tools tell the model before the request, each part under its name."""
+        if self._opening is None:
+            self._opening = []
+            for name, part in self._offer.opening:
+                if text := part if isinstance(part, str) else await self._opening_text(name):
+                    self._opening.append(Material(text, name=name))
+        return self._opening
 
     async def use(self, name: str, arguments: Json) -> ToolOutcome:
         """Use a tool, or return the recorded outcome of this same use."""
-        key = self._next_key(name, arguments)
-        self.shown_uses.add(key)
-        earlier = self._uses.get(key)
-        # `find_tools` must run again, since its effect is on this toolbox.
-        if earlier and earlier.observation and name != self.find_tools.__name__:
-            return self._to_outcome(earlier.intent, earlier.observation)
-        tries = earlier.intent.tries + 1 if earlier else 1
-        intent = ToolIntent(key=key, tool=name, arguments=arguments, tries=tries)
-        observation = await invoke(self._work, intent, self._actions, self._uses.values())
-        self._uses[key] = Use(intent=intent, observation=observation)
-        self._add_files(name, observation.artifacts)
-        return self._to_outcome(intent, observation)
+        [outcome] = await self.use_all([(name, arguments)])
+        return outcome
 
-    async def find_tools(self, need: str) -> str:
-        """You see only some of your tools. Say what you need, and those that fit are added."""
-        found = await self._shortlist(need)
-        self._offered_names = list(dict.fromkeys([*self._offered_names, *found]))
-        return f"You can now use: {', '.join(found)}."
+    async def use_all(self, calls: Iterable[tuple[str, Json]]) -> list[ToolOutcome]:
+        """Make the calls of one reply, the independent ones at once. Outcomes keep their order."""
+        intents = [self._next_intent(self._work.key, *call) for call in calls]
+        observations = await run_calls(intents, self._observe, self._runs_alone)
+        outcomes = []
+        for intent, observation in zip(intents, observations, strict=True):
+            self._note_files(intent.tool, observation.artifacts)
+            outcomes.append(self._show(intent, observation))
+        return outcomes
 
-    def _next_key(self, name: str, arguments: Json) -> str:
-        digest = digest_of([self._work.key, name, arguments])[:24]
+    def recall(self, work_key: str, name: str, arguments: Json) -> ToolOutcome | None:
+        """Return the outcome of a use in an earlier attempt, if the log has it. Nothing is run."""
+        use = self._uses.get(self._next_intent(work_key, name, arguments).key)
+        return self._show(use.intent, use.observation) if use and use.observation else None
+
+    def _next_intent(self, work_key: str, name: str, arguments: Json) -> ToolIntent:
+        digest = digest_of([work_key, name, arguments])[:24]
         self._call_counts[digest] += 1
-        return f"{digest}-{self._call_counts[digest]}"
+        key = f"{digest}-{self._call_counts[digest]}"
+        earlier = self._uses.get(key)
+        tries = earlier.intent.tries + 1 if earlier else 1
+        return ToolIntent(key=key, tool=name, arguments=arguments, tries=tries)
+
+    def _runs_alone(self, intent: ToolIntent) -> bool:
+        return self._invoker.runs_alone(intent, self._offer.actions, self._uses.values())
+
+    async def _observe(self, intent: ToolIntent, *, opens: bool = False) -> Observation:
+        earlier = self._uses.get(intent.key)
+        if earlier and earlier.observation:
+            return earlier.observation
+        actions = self._offer.opening_actions if opens else self._offer.actions
+        observation = await self._invoker.invoke(intent, actions, self._uses.values())
+        self._uses[intent.key] = Use(intent=intent, observation=observation)
+        return observation
+
+    async def _opening_text(self, name: str) -> str:
+        earlier = (use.observation for use in self._earlier_uses if use.intent.tool == name)
+        observation = next(earlier, None)
+        if observation is None:
+            intent = self._next_intent(self._work.key, name, {})
+            observation = await self._observe(intent, opens=True)
+        if observation.failed:
+            return ""
+        return self.pager.cut(name, observation.full_text, self.pager.page_size)
 
     async def _recover_files(self) -> None:
         """Fetch the files that tools made for the last rejected draft, and earlier in this work."""
-        context = self._work.context
-        if rejections := context.brief.rejections:
-            draft = rejections[-1].content
-            with suppress(Refusal):  # it was another member's draft
-                for file in await context.fetch_artifacts(draft.artifacts):
-                    is_spelt_out = file.content.strip() in draft.text.encode()
-                    if not is_spelt_out:
-                        self.files[file.name] = file
-        for use in self._uses.values():
+        work = self._work
+        self.files = {file.name: file for file in await files_of_rejected_draft(work)}
+        for use in work.context.brief.uses:
             if use.observation:
-                made = await context.fetch_artifacts(use.observation.artifacts)
-                self._add_files(use.intent.tool, made)
+                made = own_files(work, use.observation.artifacts)
+                self.has_edited |= len(made) < len(use.observation.artifacts)
+                self._note_files(use.intent.tool, await work.context.fetch_artifacts(made))
 
-    def _add_files(self, tool: str, made: Sequence[Artifact]) -> None:
-        if made and tool in self._actions and self._actions[tool].action.replaces_files:
+    def _note_files(self, tool: str, artifacts: Sequence[Artifact]) -> None:
+        own = own_files(self._work, artifacts)
+        self.has_edited |= len(own) < len(artifacts)
+        # A replayed use names its files without their content, and they are recovered already.
+        made = {file.name: file for file in own if file.has_content}
+        guarded = self._offer.actions.get(tool)
+        if made and guarded and guarded.action.replaces_files:
             self.files = {}
-        self.files |= {file.name: file for file in made}
+        self.files |= made
 
-    def _to_outcome(self, intent: ToolIntent, observation: Observation) -> ToolOutcome:
-        page = observation.full_text
-        if len(page) > self._pager.page_size:
-            page = self._pager.first_page(intent.tool, page)
-            self._offer_builtin(self._pager.read_more)
-        names = tuple(file.name for file in observation.artifacts)
+    def _show(self, intent: ToolIntent, observation: Observation) -> ToolOutcome:
+        """Return the use as the model sees it, and apply its effect on this toolbox."""
+        self.shown_uses.add(intent.key)
+        page = self.pager.cut(intent.tool, observation.full_text, self.pager.page_size)
+        if not observation.failed:
+            if intent.tool == self.pager.read_more.__name__:
+                self.pager.note_read(observation.text[: self.pager.page_size])
+            elif intent.tool == self._offer.find_tools.__name__:
+                self._offer.show_found(observation.text)
+        names = tuple(file.name for file in own_files(self._work, observation.artifacts))
         heading = "Error:" if observation.failed else ""
         saved = f"It saved: {', '.join(names)}." if names else ""
         return ToolOutcome(
@@ -190,38 +223,3 @@ class Toolbox:
             sources=observation.sources,
             raw_text=observation.text,
         )
-
-    def _offer_builtin(self, function: Callable[..., Any]) -> None:
-        if function.__name__ not in self._actions:
-            self._actions[function.__name__] = GuardedAction(Action(function, idempotent=True))
-            self._offered_names.append(function.__name__)
-
-    async def _shortlist(self, need: str) -> list[str]:
-        from moothall.search.shortlist import shortlist
-
-        descriptions = {name: each.action.description for name, each in self._actions.items()}
-        descriptions.pop(self.find_tools.__name__, None)
-        return await run_in_thread(shortlist, descriptions, need, self._max_offered)
-
-
-async def _actions_of(tool: Tool, work: Work) -> Sequence[Action]:
-    """Return the tool's actions. If its arguments get originals, so do the files it queries."""
-    actions = await tool.actions(work)
-    queried = {file.digest for action in actions for file in action.queried_files}
-    if not (queried and tool.needs_originals and work.context.redactor):
-        return actions
-    files = [
-        await work.context.restorer.restore_file(file) if file.digest in queried else file
-        for file in work.artifacts
-    ]
-    restored_actions = await tool.actions(replace(work, artifacts=files))
-    for restored, redacted in zip(restored_actions, actions, strict=True):
-        restored.queried_files = redacted.queried_files  # with the digests that the room knows
-    return restored_actions
-
-
-def _recap(use: Use) -> str:
-    result = "It was interrupted."
-    if use.observation:
-        result = f"It gave this data:\n{use.observation.full_text:.1000}"
-    return f"Earlier you used {format_call(use.intent):.500}. {result}"

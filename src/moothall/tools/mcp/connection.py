@@ -65,7 +65,13 @@ class McpConnection:
 
         details = tool.description or ""
         return Action(
-            use, idempotent=idempotent, name=name, details=details, schema=tool.input_schema
+            use,
+            idempotent=idempotent,
+            exclusive=not hints.read_only_hint,
+            reads_only=bool(hints.read_only_hint),
+            name=name,
+            details=details,
+            schema=tool.input_schema,
         )
 
     async def close(self) -> None:

@@ -1,0 +1,95 @@
+"""Show a judge a draft's files and what its authors' tools gave, with no text twice."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from moothall.formats.text import shorten
+from moothall.models.prompt import Material
+from moothall.parsing.code.blocks import find_code_blocks
+from moothall.parsing.code.layout import is_same_code
+from moothall.protocol.values import Json, json_text
+from moothall.protocol.work.content import Artifact
+from moothall.protocol.work.tool_uses import Use
+from moothall.protocol.work.workspace import is_patch
+from moothall.runtime.prompts.passages import file_materials
+from moothall.runtime.prompts.tuning import PAGE_CHARACTERS
+from moothall.runtime.work import Draft, Work
+
+_MAX_CHARACTERS = 300_000
+_MAX_CHARACTERS_BESIDE_A_PATCH = 40_000
+"""There, most results are only the project's files as the author read them."""
+_MIN_REPEAT = 8
+
+
+def draft_files(draft: Draft) -> Iterator[Material]:
+    """Yield the draft's files. For one that its text spells out exactly, only say where."""
+    for file in draft.artifacts:
+        if draft.workspace and is_patch(file):
+            patch = file.content.decode(errors="replace")
+            text = f"The draft's change to the project, which its text only describes:\n{patch}"
+            yield Material(text, name=file.name, whole=True)
+        elif place := place_in_text(file, draft.text):
+            text = f"The file {file.name} holds exactly {place}."
+            yield Material(text, name=file.name, whole=True)
+        else:
+            yield from file_materials([file], whole=True)
+
+
+def tool_results(work: Work, uses: Sequence[Use]) -> list[Material]:
+    """Return a page of each result. To read on was a further call. Of too many, the last count."""
+    assert work.draft is not None
+    pointers = {
+        file.content.decode(errors="replace").strip(): f"(the draft's file {file.name})"
+        for file in work.draft.artifacts
+    }
+    pointers[work.draft.text.strip()] = "(the draft's text)"
+    results: dict[str, Material] = {}  # a later attempt may have made the same call
+    for use in uses:
+        outcome = use.observation
+        if outcome is None or (work.workspace and any(map(is_patch, outcome.artifacts))):
+            continue  # the patch shows what came of an edit
+        arguments = shorten(json_text(_pointing(use.intent.arguments, pointers)), PAGE_CHARACTERS)
+        result = outcome.full_text
+        if len(result) > PAGE_CHARACTERS:
+            result = f"{result[:PAGE_CHARACTERS]}\n[Cut here, of {len(result)} characters.]"
+        verb = "It failed" if outcome.failed else "It gave this data"
+        text = f"An author used {use.intent.tool}({arguments}). {verb}:\n{result}"
+        results.setdefault(text, Material(text, name=f"what {use.intent.tool} gave"))
+    limit = _MAX_CHARACTERS_BESIDE_A_PATCH if work.workspace else _MAX_CHARACTERS
+    return _latest(list(results.values()), limit)
+
+
+def _latest(results: Sequence[Material], max_characters: int) -> list[Material]:
+    for count, result in enumerate(reversed(results)):
+        max_characters -= len(result.text)
+        if max_characters < 0 and count:
+            note = f"The authors made {len(results) - count} earlier calls, which are left out."
+            omitted = Material(note, name="what the authors' earlier calls gave", readable=False)
+            return [omitted, *results[-count:]]
+    return list(results)
+
+
+def _pointing(arguments: Json, pointers: Mapping[str, str]) -> Json:
+    """Return the arguments, with a pointer in place of each that is a part of the draft."""
+    if not isinstance(arguments, dict):
+        return arguments
+    return {
+        name: pointers.get(value.strip(), value)
+        if isinstance(value, str) and len(value) >= _MIN_REPEAT
+        else value
+        for name, value in arguments.items()
+    }
+
+
+def place_in_text(file: Artifact, text: str) -> str | None:
+    """Return where a draft's text spells out exactly this file, if it does."""
+    try:
+        content = file.content.decode()
+    except UnicodeDecodeError:
+        return None
+    if is_same_code(content, text):
+        return "the draft's text"
+    blocks = find_code_blocks(text)
+    for block in blocks:
+        if is_same_code(content, block.code):
+            return f"the draft's code block {block.number} of {len(blocks)}"
+    return None
