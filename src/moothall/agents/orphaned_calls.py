@@ -25,7 +25,8 @@ class OrphanedCalls:
 
     async def call(self, function: Callable[[Work], Any], work: Work) -> Any:
         """Return the result of an earlier call for this same work, or else of a new call."""
-        key = digest_of([work.key, work.instruction, work.prompt])
+        # An orphan edits the copy that it was given, which no later delivery gets.
+        key = digest_of([work.key, work.instruction, work.prompt, str(work.workspace)])
         orphan = self._orphans.pop(key, None)
         if orphan and orphan.get_loop() is asyncio.get_running_loop():
             with suppress(Refusal):  # it made a request under the lease that had ended

@@ -87,4 +87,6 @@ def test_a_price_of_ones_own_covers_cached_tokens(provider, keys, own, for_readi
     provider.will(Answer("x", cached=(9000, 1000)))
     model = {"name": CLAUDE, "price": {"input": 10, "output": 0, **own}}
     expected = (100 * 10 + 9000 * for_reading + 1000 * 12.5) / 1e6
-    assert team(model).run_sync("Go").usage.usd == pytest.approx(expected)
+    usage = team(model).run_sync("Go").usage
+    assert usage.usd == pytest.approx(expected)
+    assert (usage.cache_read_tokens, usage.cache_write_tokens) == (9000, 1000)

@@ -52,6 +52,9 @@ class Pricing:
             calls=1,
             input_tokens=used.input_tokens,
             output_tokens=used.output_tokens,
+            cache_read_tokens=used.cache_read_tokens,
+            cache_write_tokens=used.cache_write_tokens,
+            reasoning_tokens=used.output_reasoning_tokens,
             usd=usd or 0,
             unpriced=usd is None,
         )
