@@ -71,6 +71,12 @@ def test_one_word_far_into_a_table_decides_its_encoding(name, encoding):
     assert decode(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize("delimiter", [",", ", ", "\t"])
+def test_words_that_fit_several_encodings_do_not_turn_a_sign_into_a_letter(delimiter):
+    text = "item|city|price\nTea|Köln|£3.50\nCafé au lait|Málaga|£1.20\n".replace("|", delimiter)
+    assert decode(text.encode("cp1252")) == text
+
+
 def test_a_close_call_is_refused_with_its_line_and_both_readings():
     with pytest.raises(SetupError, match="line 2 may hold 'č' or 'è'"):
         decode(UNCLEAR)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from chardet import DetectionDict
 
 _MIN_LEAD = 0.006
-"""In chardet's confidence. A guess that leads by less is wrong about as often as it is right."""
+"""In chardet's confidence. A guess that leads by less is often wrong."""
 _SIGN = re.compile(
     rb"(?<![@-\xff])(?:[\x80-\xff]|[\xa0-\xbf][A-Za-z]|[ckm]?m[\xb2\xb3])(?![@-\xff])"
 )
@@ -94,14 +94,19 @@ def _rank_encodings(content: bytes, is_page: bool) -> list["DetectionDict"]:
     """
     import chardet  # slow to import
 
-    return chardet.detect_all(
-        _without_noise(content),
+    words = _without_noise(content)
+    guesses = chardet.detect_all(
+        words,
         ignore_threshold=True,
         encoding_era=chardet.EncodingEra.ALL if is_page else chardet.EncodingEra.MODERN_WEB,
         max_bytes=len(content) + 1,
         prefer_superset=True,
         empty_input_encoding="cp1252",
     )
+    # Encodings that agree on the words may still differ on the signs, which chardet did not see.
+    best = _decode_as(words, guesses[0])
+    western = (guess for guess in guesses if guess["encoding"] == "Windows-1252")
+    return [guess for guess in western if _decode_as(words, guess) == best] or guesses
 
 
 def _without_noise(content: bytes) -> bytes:
