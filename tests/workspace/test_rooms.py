@@ -166,7 +166,7 @@ def reviewer(work):
 
 def test_a_killed_room_goes_on_from_its_own_files_and_leaves_none_behind(folder, spawn):
     write("agents.py", AGENTS)
-    write("team.yaml", "agents: {author: {python: agents.py:author}}\nchecks: [command: ls attempt-2]")
+    write("team.yaml", "agents: {a: {python: agents.py:author}}\nchecks: [command: ls attempt-2]")
     temporary = {"TMPDIR": str(fill("temporary", {}))}
     hang = write("hang", "")
     process = spawn("run", "team.yaml", "Go", "--workspace", folder, env=temporary, cold=True)

@@ -9,7 +9,12 @@ from pathlib import Path
 
 from moothall.config.paths import walk_files
 from moothall.errors import SetupError, suggest_name
-from moothall.formats.decoding import decode_artifact, decode_artifact_strictly, decode_inputs, is_document
+from moothall.formats.decoding import (
+    decode_artifact,
+    decode_artifact_strictly,
+    decode_inputs,
+    is_document,
+)
 from moothall.formats.kinds import COMMON_FORMATS, detect_kind
 from moothall.parsing.code.held_back_tests import hold_back_cases
 from moothall.protocol.limits import MB

@@ -17,6 +17,7 @@ from moothall.runtime.context import WorkContext
 from moothall.runtime.moves.return_values import to_move
 from moothall.threads import run_in_thread
 from moothall.workspace.limits import require_patch_within_limit
+from moothall.workspace.protection import forbidden_changes
 from moothall.workspace.safety import require_safe
 from moothall.workspace.working_copy import BadPatch, WorkingCopy
 
@@ -105,6 +106,12 @@ def _prepare(copy: WorkingCopy, patches: Sequence[Artifact], brief: Brief) -> li
                 notes.append(f"Earlier changes conflict. Resolve the marks in: {_list(conflicts)}.")
         except BadPatch as fault:
             notes.append(f"An earlier change is not in your copy. {fault}")
+    assert brief.workspace is not None
+    protects_tests = brief.runs_code and not brief.workspace.tests_may_change
+    is_retry = brief.rejections and not _checkpoints(brief)
+    if protects_tests and is_retry and (forbidden := forbidden_changes(copy)):
+        copy.restore(forbidden)
+        notes.append(f"Your changes to these files have been undone: {_list(forbidden)}.")
     return notes
 
 

@@ -11,6 +11,8 @@ from typing import IO, Self
 from moothall.errors import SetupError
 from moothall.formats.text import last_line
 
+SUBMODULE_MODE = "160000"
+
 _SECONDS = 600
 _CONFIG = """\
 [core]

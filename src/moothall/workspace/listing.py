@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from moothall.workspace.git import Git, GitError, run_git, split_paths, user_environment
+from moothall.workspace.git import (
+    SUBMODULE_MODE,
+    Git,
+    GitError,
+    run_git,
+    split_paths,
+    user_environment,
+)
 from moothall.workspace.ignored import CACHES, FOLDER_MARKERS, holds_secrets
 
 RunGit = Callable[[tuple[str, ...]], bytes]
@@ -34,18 +41,23 @@ def list_untracked(run: RunGit) -> list[str]:
 def _walk(folder: Path) -> Iterator[str]:
     run = partial(run_git, folder=folder, environment=user_environment())
     if _is_in_a_repository(folder, run):
-        paths = split_paths(run(("ls-files", "-z", "--cached"))) + list_untracked(run)
+        paths = _list_tracked(run) + list_untracked(run)
     else:
         with tempfile.TemporaryDirectory(prefix="moothall-") as temporary:
             empty = Git.create(Path(temporary), folder)
             location = {"GIT_DIR": str(empty.folder), "GIT_WORK_TREE": str(folder)}
             paths = list_untracked(partial(run, environment=user_environment() | location))
     for path in paths:
-        inner = folder / path
-        if inner.is_symlink() or not inner.is_dir():
+        if not path.endswith("/"):
             yield path
-        elif (inner / ".git").exists():
-            yield from (f"{path.rstrip('/')}/{name}" for name in _walk(inner))
+        elif not (folder / path).is_symlink() and (folder / path / ".git").exists():
+            yield from (f"{path}{name}" for name in _walk(folder / path))
+
+
+def _list_tracked(run: RunGit) -> list[str]:
+    """Return the paths in git's index. A submodule ends with a slash."""
+    entries = (entry.partition("\t") for entry in split_paths(run(("ls-files", "-z", "--stage"))))
+    return [f"{path}/" if mode.startswith(SUBMODULE_MODE) else path for mode, _, path in entries]
 
 
 def _is_in_a_repository(folder: Path, run: RunGit) -> bool:

@@ -1,5 +1,6 @@
 """`Repository`: a private git store that holds one snapshot, and lends working copies of it."""
 
+import os
 import secrets
 import stat
 import subprocess
@@ -7,7 +8,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -167,6 +168,10 @@ class Repository:
         copy.reset()
         return copy
 
+    def prepare_copy(self) -> None:
+        """Write out a copy ahead of time, so that whoever takes it need not wait."""
+        self.give_back(self.take_copy())
+
     def give_back(self, copy: WorkingCopy) -> None:
         """Let the copy be lent again. Never give back one that may still be written to."""
         with self._lock:
@@ -243,16 +248,19 @@ def _sizes_of(folder: Path, paths: Iterable[str]) -> dict[str, int]:
     """Return the sizes of the files and links among these. Raise SetupError past the limits."""
     sizes: dict[str, int] = {}
     total = 0
-    is_real: dict[Path, bool] = {}
+
+    @cache
+    def is_real(parent: str) -> bool:  # a tracked folder may have been replaced by a link
+        return (folder / parent).resolve() == folder / parent
+
     for path in paths:
-        file = folder / path
-        if file.parent not in is_real:  # a tracked folder may have been replaced by a link
-            is_real[file.parent] = file.parent.resolve() == file.parent
-        with suppress(FileNotFoundError, NotADirectoryError):
-            status = file.lstat()
-            is_storable = stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)
-            if is_storable and is_real[file.parent]:
-                sizes[path] = status.st_size
-                total += status.st_size
-        require_within_limits(folder, len(sizes), total)
+        try:
+            status = os.lstat(f"{folder}/{path}")  # a Path for each would take five times as long
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        is_storable = stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)
+        if is_storable and is_real(path.rpartition("/")[0]):
+            sizes[path] = status.st_size
+            total += status.st_size
+            require_within_limits(folder, len(sizes), total)
     return sizes

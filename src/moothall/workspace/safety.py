@@ -6,17 +6,16 @@ Git itself refuses a path that is absolute, holds `..` or `.git`, or passes thro
 import os
 from pathlib import Path
 
+from moothall.workspace.git import SUBMODULE_MODE
 from moothall.workspace.ignored import is_cache
 from moothall.workspace.working_copy import LINK_MODE, BadPatch, FileChange, WorkingCopy, is_inside
-
-_SUBMODULE_MODE = "160000"
 
 
 def require_safe(copy: WorkingCopy) -> list[FileChange]:
     """Return the copy's changes, or raise BadPatch."""
     changes = copy.changes()
     for path, status, mode in changes:
-        if mode == _SUBMODULE_MODE:
+        if mode == SUBMODULE_MODE:
             raise BadPatch(f"The patch makes {path} a submodule. Give its files.")
         if status == "added" and is_cache(path):
             raise BadPatch(f"The patch adds {path}, which belongs to a cache. Leave it out.")

@@ -28,6 +28,7 @@ from moothall.teams.run.options import RunOptions, load_inputs
 from moothall.teams.run.workspace import open_workspace
 from moothall.teams.spec.loaded import LoadedTeam
 from moothall.telemetry import traces
+from moothall.threads import gather_or_cancel, run_in_thread
 
 
 class ParentWork(NamedTuple):
@@ -104,7 +105,8 @@ async def run_team_on(
         room = await RoomHandle.open(client, request, callbacks)
         if workspace.repository:
             resources.snapshots.add(room.id, workspace.repository)
-            await workspace.upload(client.hub, room.id)
+            first_copy = run_in_thread(workspace.repository.prepare_copy)
+            await gather_or_cancel([first_copy, workspace.upload(client.hub, room.id)])
         # Under a random key, a room is "not new" only because a broken link sent the request twice.
         if options.get("key") and not room.is_new:
             await room.resume(await room.read_log())
