@@ -18,5 +18,6 @@ from moothall.tools.sql import Sql as Sql
 from moothall.tools.web.fetch import Fetch as Fetch
 from moothall.tools.web.search import WebSearch as WebSearch
 from moothall.tools.web.wikipedia import Wikipedia as Wikipedia
+from moothall.tools.workspace.tool import Workspace as Workspace
 
 __all__ = sorted(name for name, value in globals().items() if isinstance(value, type))
