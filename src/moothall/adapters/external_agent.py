@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from pydantic import PositiveFloat
@@ -10,6 +11,7 @@ from pydantic_core import to_json
 from moothall.adapters.frameworks import Task
 from moothall.adapters.runner import Runner
 from moothall.adapters.usage import UsageReporter
+from moothall.agents.llm.handing_in import read_files, workspace_instruction
 from moothall.agents.llm.impossible_tasks import find_decline
 from moothall.agents.llm.mind import Mind
 from moothall.agents.llm.prompts import draft_prompt, turn_prompt
@@ -21,7 +23,6 @@ from moothall.models.prompt import Prompt, list_unseen
 from moothall.models.replies.finish_reasons import is_normal_finish
 from moothall.models.replies.reasoning import strip_reasoning
 from moothall.models.spec import ModelLadder
-from moothall.parsing.code.layout import named_files
 from moothall.parsing.verdicts import parse_verdict
 from moothall.protocol.team.cards import Examples
 from moothall.protocol.work.content import Artifact, Completion
@@ -82,10 +83,23 @@ class ExternalAgent:
         if work.poll:
             return Decline("It has no model to vote with.")
         if work.kind == "task":
-            return _to_task_result(await self._ask(work, draft_prompt(work, "", form=None)), work)
+            return await self._do_task(work)
         request = "Write your next message." if "say" in work.moves else "Give the whole answer."
         answer = await self._ask(work, turn_prompt(work, "").with_question(request))
         return answer if isinstance(answer, Decline) else _to_text(answer)
+
+    async def _do_task(self, work: Work) -> object:
+        """Return the answer, with a text read as a model's is: for a decline, and for its files."""
+        answer = await self._ask(work, draft_prompt(work, "", form=None))
+        if not isinstance(answer, str):
+            return answer
+        if decline := find_decline(answer, work):
+            return decline
+        # An agent that has edited its copy only quotes code, and a quotation is not a whole file.
+        has_edited = await work.context.checkpoint()
+        written = {} if has_edited else read_files(work, answer, "text")[1]
+        files = (Artifact.of(name, text) for name, text in written.items())
+        return Completion(answer.strip(), artifacts=tuple(files))
 
     def _has_model(self, resources: RunResources) -> bool:
         return bool(self._options.model or resources.override)
@@ -102,8 +116,10 @@ class ExternalAgent:
 
     async def _ask(self, work: Work, prompt: Prompt) -> object:
         """Run the agent on the prompt as one text, and report its model calls as they end."""
+        workspace = work.workspace if self._runner.is_local else None
         parts = [
             prompt.system.strip(),
+            _workspace_note(work, workspace),
             *(passage.text for passage in prompt.passages),
             prompt.schema_instruction,
         ]
@@ -114,7 +130,7 @@ class ExternalAgent:
         if self._runner.calls_models:
             await usage.expect_calls()
         replies = _ModelReplies()
-        task = Task(text, work.goal, work.inputs, usage.spend, replies.note_ending)
+        task = Task(text, work.goal, work.inputs, usage.spend, replies.note_ending, workspace)
         timeout = asyncio.timeout(self._options.seconds)
 
         async def run() -> object:
@@ -184,14 +200,12 @@ def _to_text(answer: object) -> str:
     return to_json(answer, fallback=str).decode()
 
 
-def _to_task_result(answer: object, work: Work) -> object:
-    """Read a text answer as a model's is read: for a decline, and for the files it spells out."""
-    if not isinstance(answer, str):
-        return answer
-    if decline := find_decline(answer, work):
-        return decline
-    files = (Artifact.of(name, text) for name, text in named_files(answer).items())
-    return Completion(answer.strip(), artifacts=tuple(files))
+def _workspace_note(work: Work, path: Path | None) -> str:
+    """Return where the agent's copy is, if it can reach that, and how to hand in a change."""
+    if work.draft:
+        return f"The project, with the draft's change, is in the folder {path}." if path else ""
+    instruction = workspace_instruction(work, edits=path is not None)
+    return f"{instruction} Your copy is the folder {path}." if path else instruction
 
 
 def _to_verdict(answer: object, shown: str) -> object:

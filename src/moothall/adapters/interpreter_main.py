@@ -57,6 +57,8 @@ def _carry_out(order: dict[str, Any], send: Callable[..., None]) -> object:
         raise TypeError(f"{name} is neither a known framework's agent nor a function of a text")
     if "text" not in order:
         return adapter.describe(agent) if adapter else (None, inspect.getdoc(agent))
+    if order["workspace"]:  # only now, since the agent may load files from where it was started
+        os.chdir(order["workspace"])
     if adapter is None:
         answer = agent(order["text"])
         return asyncio.run(answer) if inspect.iscoroutine(answer) else answer
@@ -68,6 +70,7 @@ def _carry_out(order: dict[str, Any], send: Callable[..., None]) -> object:
         note_finish_reason=lambda reason, text: send(
             ended=[getattr(reason, "value", reason), text]
         ),
+        workspace=Path(order["workspace"]) if order["workspace"] else None,
     )
     return asyncio.run(adapter.run(agent, task))
 

@@ -12,6 +12,8 @@ class Runner(ABC):
 
     takes_files: ClassVar[bool] = False
     """Whether it passes on the files that the task's text cannot quote."""
+    is_local: ClassVar[bool] = True
+    """Whether the agent runs on this machine, and so can reach the working copy."""
     calls_models: ClassVar[bool] = False
     """Whether it reports the agent's model calls through `task.spend`."""
 

@@ -18,11 +18,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from moothall.adapters.frameworks import Task
+from moothall.adapters.in_workspace import anchor_programs, environment_in
 from moothall.adapters.runner import Runner
 from moothall.errors import MoothallError, SetupError
 from moothall.protocol.limits import MB
 from moothall.protocol.values import sha256
 from moothall.runtime.work import Work
+from moothall.threads import run_in_thread
 
 _CHILD_SCRIPT = Path(__file__).with_name("interpreter_main.py")
 _MAX_OUTPUT_MB = 10
@@ -46,10 +48,14 @@ class CommandRunner(Runner):
         return self.line
 
     async def run(self, work: Work, task: Task) -> str:
+        line = self.line
+        if copy := work.context.copy:
+            line = await run_in_thread(anchor_programs, line, self.folder, copy.repository)
         shell = ("cmd", "/c") if sys.platform == "win32" else ("sh", "-c")
-        argv = (*shell, self.line) if isinstance(self.line, str) else self.line
+        argv = (*shell, line) if isinstance(line, str) else line
+        environment = _environment(task.workspace)
         async with (
-            _running(argv, self.folder, stderr=subprocess.PIPE) as process,
+            _running(argv, task.workspace or self.folder, environment, subprocess.PIPE) as process,
             asyncio.TaskGroup() as pipes,
         ):
             pipes.create_task(_write_and_close(process.stdin, task.text))
@@ -110,8 +116,13 @@ class InterpreterRunner(Runner):
         return name, description
 
     async def run(self, work: Work, task: Task) -> object:
-        order = self._encode_order(text=task.text, goal=task.goal, inputs=dict(task.inputs))
-        async with _running(self._argv, Path(), stderr=None) as process:
+        order = self._encode_order(
+            text=task.text,
+            goal=task.goal,
+            inputs=dict(task.inputs),
+            workspace=task.workspace and str(task.workspace),
+        )
+        async with _running(self._argv, Path(), _environment(task.workspace), None) as process:
             assert process.stdin
             assert process.stdout
             process.stdin.write(order)
@@ -137,7 +148,7 @@ class InterpreterRunner(Runner):
 
 @asynccontextmanager
 async def _running(
-    argv: Sequence[str], folder: Path, *, stderr: int | None
+    argv: Sequence[str], folder: Path, environment: dict[str, str], stderr: int | None
 ) -> AsyncIterator[asyncio.subprocess.Process]:
     """Start a program, and leave nothing of it running afterwards."""
     starting = asyncio.create_task(
@@ -147,7 +158,7 @@ async def _running(
             stdout=subprocess.PIPE,
             stderr=stderr,
             cwd=folder,
-            env=_environment(),
+            env=environment,
             limit=_MAX_OUTPUT_MB * MB,
             start_new_session=True,
         )
@@ -182,8 +193,9 @@ def _kill_group(process: asyncio.subprocess.Process) -> None:
             os.killpg(process.pid, signal.SIGKILL)
 
 
-def _environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name != "MOOTHALL_TOKEN"}
+def _environment(workspace: Path | None = None) -> dict[str, str]:
+    variables = {name: value for name, value in os.environ.items() if name != "MOOTHALL_TOKEN"}
+    return environment_in(workspace, variables) if workspace else variables
 
 
 async def _write_and_close(stdin: asyncio.StreamWriter | None, text: str) -> None:

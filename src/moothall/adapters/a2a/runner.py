@@ -42,6 +42,7 @@ class A2aRunner(Runner):
     """Reaches the A2A agent at an address."""
 
     takes_files = True
+    is_local = False
 
     url: str
     token_env: str | None = None

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any, Protocol, cast
 
 ENTRY_POINTS = "moothall.adapters"
@@ -47,6 +48,8 @@ class Task:
     """Takes a model's name, and the input and output tokens of one call. Any may be None."""
     note_finish_reason: Callable[[Any, Any], None] = lambda reason, text: None
     """Takes the finish reason and the text of one model's reply. Either may be None."""
+    workspace: Path | None = None
+    """The agent's own copy of the room's workspace, if it has one."""
 
 
 class Adapter(Protocol):
