@@ -15,6 +15,7 @@ from moothall.agents.llm.mind import Mind
 from moothall.agents.strategies.compute import Compute
 from moothall.agents.strategies.plan import Plan
 from moothall.agents.strategies.react import React
+from moothall.agents.strategies.repair.strategy import Repair
 from moothall.agents.strategies.simple import ChainOfThought, Direct, Reflexion
 from moothall.agents.strategies.tree_of_thoughts import TreeOfThoughts
 from moothall.config.entries import Symbol, described_as_entry, parse_entry
@@ -31,6 +32,7 @@ STRATEGIES: dict[str, type[Any]] = {
     "tree_of_thoughts": TreeOfThoughts,
     "react": React,
     "reflexion": Reflexion,
+    "repair": Repair,
 }
 
 
