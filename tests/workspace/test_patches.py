@@ -295,3 +295,10 @@ def test_an_edit_that_keeps_a_files_size_and_time_is_still_undone(copy):
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     copy.reset()
     assert path.read_text() == START["edit.txt"]
+
+
+def test_a_pipe_is_no_part_of_a_change(copy):
+    (copy.path / "gone.txt").unlink()
+    for name in ("gone.txt", ".gitattributes", "old/.gitignore"):
+        os.mkfifo(copy.path / name)
+    assert [(path, status) for path, status, _ in copy.changes()] == [("gone.txt", "deleted")]

@@ -1,6 +1,5 @@
 """Decode the bytes of a text file. chardet names the encoding, and a close call is refused."""
 
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -16,13 +15,8 @@ from moothall.protocol.work.content import Artifact
 if TYPE_CHECKING:
     from chardet import DetectionDict
 
-_MIN_LEAD = 0.006
+_MIN_LEAD = 0.01
 """In chardet's confidence. A guess that leads by less is often wrong."""
-_SIGN = re.compile(
-    rb"(?<![@-\xff])(?:[\x80-\xff]|[\xa0-\xbf][A-Za-z]|[ckm]?m[\xb2\xb3])(?![@-\xff])"
-)
-"""A sign or a unit that is no part of a word, as in `£5`, `°C` or `m²`."""
-_DECLARATION = re.compile(rb"(?i)<meta|charset|coding")
 
 
 def decode(content: bytes, *, is_page: bool = False) -> str | None:
@@ -94,32 +88,13 @@ def _rank_encodings(content: bytes, is_page: bool) -> list["DetectionDict"]:
     """
     import chardet  # slow to import
 
-    words = _without_noise(content)
-    guesses = chardet.detect_all(
-        words,
+    return chardet.detect_all(
+        content.replace(b"\x1b[", b""),  # or a log from a terminal passes for binary
         ignore_threshold=True,
         encoding_era=chardet.EncodingEra.ALL if is_page else chardet.EncodingEra.MODERN_WEB,
         max_bytes=len(content) + 1,
         prefer_superset=True,
-        empty_input_encoding="cp1252",
     )
-    # Encodings that agree on the words may still differ on the signs, which chardet did not see.
-    best = _decode_as(words, guesses[0])
-    western = (guess for guess in guesses if guess["encoding"] == "Windows-1252")
-    return [guess for guess in western if _decode_as(words, guess) == best] or guesses
-
-
-def _without_noise(content: bytes) -> bytes:
-    """Return the part of the content that says something about its encoding.
-
-    chardet goes by the language of the first 16 kB. Rows of figures drown the few words that tell
-    encodings apart, and it takes a sign for a word of whichever language has a letter there.
-    """
-    content = content.replace(b"\x1b[", b"")  # or a log from a terminal passes for binary
-    if content.isascii() or b"\0" in content:  # its lines may not be what they seem
-        return content
-    lines = _SIGN.sub(b"", content).splitlines(keepends=True)
-    return b"".join(line for line in lines if not line.isascii() or _DECLARATION.search(line))
 
 
 def _decode_as(content: bytes, guess: "DetectionDict") -> str | None:

@@ -8,7 +8,7 @@ import os
 import shutil
 import threading
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -69,6 +69,7 @@ class WorkingCopy:
         """Go back to the starting tree, and apply the patch. Only changed files are written."""
         with self._lock:
             remove_path(self.path / ".git")
+            _remove_special_files(self.path)
             self.git.run("clean", "-ffdxq")
             self.git.run("-c", "checkout.workers=0", "read-tree", "-u", "--reset", self._commit)
             self._make_users_git()
@@ -143,6 +144,7 @@ class WorkingCopy:
 
     def _stage(self) -> None:
         """Bring the index up to date with the files."""
+        _remove_special_files(self.path)
         self.git.run("add", "--update")
         while True:
             new = list_untracked(lambda arguments: self.git.run(*arguments))
@@ -158,6 +160,16 @@ class WorkingCopy:
         (folder / "refs" / "heads" / "main").write_bytes(f"{self._commit}\n".encode())
         (folder / "info" / "exclude").write_bytes("\n".join(CACHES).encode())
         shutil.copy2(self.git.folder / "index", folder / "index")
+
+
+def _remove_special_files(folder: Path | str) -> None:
+    """Remove pipes and sockets. Git cannot store them, and waits for ever on a piped .gitignore."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                _remove_special_files(entry.path)
+            elif not (entry.is_symlink() or entry.is_file()):
+                Path(entry.path).unlink()
 
 
 def parse_changes(raw_diff: bytes) -> list[FileChange]:
