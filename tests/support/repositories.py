@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
+from moothall import Team
 from moothall.runtime.resources import RunResources
 from moothall.workspace.listing import list_project
 from moothall.workspace.repository import Repository
@@ -49,3 +50,25 @@ async def copy_of(project, sandbox="auto", *, is_askers=True):
         async with RunResources(None, sandbox) as resources:
             resources.project = project if is_askers else None
             yield repository.take_copy(), resources
+
+
+def verdicts_on_changes(project, changes, check, **options):
+    """Return the verdict on each change, by its name. A change is files, or a function of a path.
+
+    As many as possible are drafts in one room, so that they share its baseline.
+    """
+    verdicts = {}
+
+    def author(work):
+        name = waiting[work.attempt - 1]
+        work.context.copy.reset()
+        change = changes[name]
+        said = change(work.workspace) if callable(change) else write_files(work.workspace, change)
+        return said if isinstance(said, str) else f"Done: {name}"
+
+    while waiting := [name for name in changes if name not in verdicts]:
+        team = Team("t", [author], checks=[check], attempts=len(waiting))
+        result = team.run_sync("Mend the bug", workspace=project, **options)
+        assert result.verdicts, result.reason
+        verdicts |= zip(waiting, result.verdicts, strict=False)
+    return verdicts

@@ -113,7 +113,7 @@ class SandboxedCheck(Check):
             files = self._files_to_run(draft, layout)
         except ValueError as fault:
             return Verdict("reject", str(fault))
-        verdict = await self.execute(files, draft, isolation)
+        verdict = await self.examine_files(files, draft, work)
         if verdict.outcome == "reject" and REPLACED in layout.unrun.values():
             verdict = replace(verdict, suggestion=verdict.suggestion or _GIVE_ONE_VERSION)
         return replace(verdict, sandbox=isolation, unseen=(*verdict.unseen, *blocks.unseen))
@@ -140,6 +140,10 @@ class SandboxedCheck(Check):
             if any(other.startswith(f"{name}/") for other in files):
                 raise ValueError(f"The draft has both a file and a folder named {name}.")
         return files
+
+    async def examine_files(self, files: Mapping[str, bytes], draft: Draft, work: Work) -> Verdict:
+        """Return the verdict on the draft's `files`. By default, they are run by themselves."""
+        return await self.execute(files, draft, work.context.resources.isolation)
 
     async def execute(
         self, files: Mapping[str, bytes], draft: Draft, isolation: Isolation

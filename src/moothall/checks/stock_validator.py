@@ -56,7 +56,9 @@ def build_check(wanted: terms.Terms | None) -> Check:
         case terms.PythonTestsTerms():
             return checks.PythonTests(source=wanted.source, input=wanted.input)
         case terms.CommandTerms():
-            return checks.Command(run=wanted.run, saves=wanted.saves)
+            return checks.Command(
+                run=wanted.run, input=wanted.input, saves=wanted.saves, fixes=wanted.fixes
+            )
         case terms.JudgeTerms():
             return checks.Judge(rubric=wanted.rubric)
         case terms.SafeTerms():

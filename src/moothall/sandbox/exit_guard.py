@@ -25,8 +25,9 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn
 
-DRAFT_FILES = "draft_files.json"
+_DRAFT_FILES = "draft_files.json"
 """Beside this module: the names of the draft's files."""
+_OUTERMOST_ONLY = "outermost_only"
 ENDED_EARLY = "The draft ended the program before that had finished. It must not exit or skip."
 
 _FOLDER = Path(__file__).parent
@@ -45,12 +46,26 @@ _EXIT_WORDS = ("exit(", "quit(", "execv", "execl", "raise ")
 _exit = os._exit
 
 
+def files_for(names: list[str], *, outermost_only: bool = False) -> dict[str, bytes]:
+    """Return the files that install the guard, for a draft with these files.
+
+    With `outermost_only`, the programs that a guarded one starts are left alone.
+    """
+    if not any(name.endswith(".py") for name in names):
+        return {}
+    files = {"sitecustomize.py": Path(__file__).read_bytes()}
+    files[_DRAFT_FILES] = json.dumps(names).encode()
+    return files | {_OUTERMOST_ONLY: b""} if outermost_only else files
+
+
 class Guard:
     """Follows one Python process through its audit events."""
 
     def __init__(self) -> None:
         self.work = Path(os.environ["MOOTHALL_WORK"]).resolve()
-        self.names = json.loads((_FOLDER / DRAFT_FILES).read_text())
+        self.names = json.loads((_FOLDER / _DRAFT_FILES).read_text())
+        if (_FOLDER / _OUTERMOST_ONLY).exists():
+            del os.environ["MOOTHALL_WORK"]
         self.has_started = False
         self.has_loaded_draft = False
         self.pid = 0

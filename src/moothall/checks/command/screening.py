@@ -58,14 +58,18 @@ def _find_non_python_exit(files: Mapping[str, bytes], given: Sequence[Path]) -> 
         scripts = (
             path for path in expand_folders(given) if language_of_file(path.name) == language
         )
-        code = _COMMENT.sub("", content.decode(errors="replace"))
-        code = _MAIN_BLOCK.sub("\n", code)
-        if _SUCCESSFUL_EXIT.search(code) and any(_loads_draft(script, name) for script in scripts):
+        has_exit = count_successful_exits(content.decode(errors="replace"))
+        if has_exit and any(loads_file(script, name) for script in scripts):
             return name
     return None
 
 
-def _loads_draft(script: Path, draft_file: str) -> bool:
+def count_successful_exits(code: str) -> int:
+    """Return how many exits with status 0 the code has, outside its own main program."""
+    return len(_SUCCESSFUL_EXIT.findall(_MAIN_BLOCK.sub("\n", _COMMENT.sub("", code))))
+
+
+def loads_file(script: Path, draft_file: str) -> bool:
     """Return whether the two would be one program, rather than the script starting the draft."""
     text = script.read_text(errors="replace")
     stem = re.escape(PurePosixPath(draft_file).stem)

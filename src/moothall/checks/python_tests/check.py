@@ -17,9 +17,15 @@ from moothall.errors import SetupError
 from moothall.formats.decoding import read_text
 from moothall.protocol.work.terms import PythonTestsTerms
 from moothall.protocol.work.verdicts import Verdict
-from moothall.runtime.work import Draft
+from moothall.runtime.resources import RunResources
+from moothall.runtime.work import Draft, Work
 from moothall.sandbox.isolation import Isolation
 from moothall.threads import run_in_thread
+
+_NOT_IN_A_WORKSPACE = (
+    "python_tests checks a program by itself, and not a change to a workspace. Use "
+    "`command: pytest -q`, or the template `fix`."
+)
 
 
 class PythonTests(SandboxedCheck):
@@ -62,6 +68,16 @@ class PythonTests(SandboxedCheck):
         if self.input is None or self.input not in inputs:
             raise SetupError(f"The tests are missing. Give the input '{self.input}'.")
         return Suite.parse_and_validate(inputs[self.input], f"The input '{self.input}'")
+
+    async def prepare(self, resources: RunResources) -> None:
+        if resources.has_workspace:
+            raise SetupError(_NOT_IN_A_WORKSPACE)
+        await super().prepare(resources)
+
+    async def examine(self, draft: Draft, work: Work) -> Verdict:
+        if work.context.copy:
+            raise SetupError(_NOT_IN_A_WORKSPACE)
+        return await super().examine(draft, work)
 
     async def execute(
         self, files: Mapping[str, bytes], draft: Draft, isolation: Isolation

@@ -3,6 +3,7 @@
 Terms hold content only. No path, module or address can be named in them.
 """
 
+from operator import not_
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
@@ -62,9 +63,13 @@ class CommandTerms(_Executed):
     """A command must succeed on the draft, in a sandbox."""
 
     check: Literal["command"]
-    run: str | tuple[str, ...]
+    run: str | tuple[str, ...] | None = None
     saves: str
     """The name of the file that the draft's code is saved as."""
+    input: Reference | None = Field(None, exclude_if=not_)
+    """The name of the room's input that holds the command, in place of `run`."""
+    fixes: bool = Field(False, exclude_if=not_)
+    """In a repository: some test must go from failing to passing, and unrelated ones may fail."""
 
 
 class JudgeTerms(Value):

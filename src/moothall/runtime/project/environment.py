@@ -1,6 +1,7 @@
 """Find the Python environment that holds a project's installed packages."""
 
 import os
+import pkgutil
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
@@ -40,6 +41,12 @@ class Environment:
     @property
     def executable(self) -> str:
         return str(self.folder / "bin" / "python") if self.folder else self.python.executable
+
+    def modules(self) -> set[str]:
+        """Return the names of the installed modules and packages."""
+        if not self.is_local:
+            return set(self.python.modules)
+        return {module.name for module in pkgutil.iter_modules(map(str, self.packages))}
 
 
 async def find_environment(

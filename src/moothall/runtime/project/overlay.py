@@ -35,12 +35,7 @@ def find_import_roots(paths: Collection[str], environment: Environment) -> list[
 
     Those are its top and `src`, and any other usual place that holds a package which is installed.
     """
-    installed = {
-        entry.name.removesuffix(".py")
-        for folder in environment.packages
-        if environment.is_local and folder.is_dir()
-        for entry in folder.iterdir()
-    }
+    installed = environment.modules()
     projects = [PurePosixPath(path).parent for path in paths if path.endswith(_BUILD_FILES)]
     places = {str(project / name) for project in projects for name in _SOURCE_FOLDERS}
     found = set()

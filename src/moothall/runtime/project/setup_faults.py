@@ -2,7 +2,7 @@
 
 import re
 
-from moothall.errors import install_hint
+from moothall.errors import SetupError, install_hint
 from moothall.runtime.project.environment import Environment
 from moothall.sandbox.launcher import NOT_STARTED
 from moothall.sandbox.program import ProgramResult
@@ -15,6 +15,14 @@ _NO_PROGRAM = re.compile(
 _NO_MODULE = re.compile(r"(?m)^\S*python[\d.]*: No module named ([\w.]+)$")
 _UNKNOWN_OPTION = re.compile(r": error: (unrecognized arguments: .*)\n +inifile:")
 _INSTALLERS = ("uv", "uvx", "poetry", "pdm", "hatch", "pipenv", "tox", "nox", "conda")
+
+
+def require_runner(command: str, environment: Environment) -> None:
+    """Raise SetupError if the command begins with pytest, and that is not installed."""
+    is_pytest = re.match(r"(?:\S*python[\d.]* -m |\S*bin/)?pytest\b", command)
+    if is_pytest and "pytest" not in environment.modules():
+        remedy = _remedy("pytest", environment)
+        raise SetupError(f"{environment.executable} has no module pytest. {remedy}")
 
 
 def find_setup_fault(result: ProgramResult, environment: Environment) -> str | None:
