@@ -50,10 +50,12 @@ def copy_template(name: str, folder: Path) -> Path:
     """Copy a template's files into a folder, and return the path of its team file."""
     if name not in list_templates():
         raise SetupError(f"There is no template '{name}'. {suggest_name(name, list_templates())}")
-    files = [path for path in (_TEMPLATES / name).iterdir() if path.is_file()]
-    if existing := [file.name for file in files if (folder / file.name).exists()]:
-        raise SetupError(f"{folder / existing[0]} exists already. Choose another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    for file in files:
-        shutil.copyfile(file, folder / file.name)
+    source = _TEMPLATES / name
+    files = [path for path in source.rglob("*") if path.is_file() and path.suffix != ".pyc"]
+    targets = {file: folder / file.relative_to(source) for file in files}
+    if existing := [target for target in targets.values() if target.exists()]:
+        raise SetupError(f"{existing[0]} exists already. Choose another folder.")
+    for file, target in targets.items():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, target)
     return folder / TEAM_FILE
