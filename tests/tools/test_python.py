@@ -100,3 +100,15 @@ def test_a_missing_package_is_named_with_the_command_that_installs_it():
     agent = Agent("a", model=ScriptedModel([]), tools=[tools.Python(needs=["pandas", "nosuch"])])
     with pytest.raises(SetupError, match=f"{Path(sys.executable)} -m pip install nosuch$"):
         Team("t", [agent]).run_sync("Go")
+
+
+def test_caches_that_a_script_leaves_do_not_go_with_the_answer():
+    names = [".pytest_cache/v/nodeids", "a/__pycache__/m.pyc", ".coverage", "env/pyvenv.cfg"]
+    code = (
+        "from pathlib import Path\n"
+        f"for path in map(Path, {[*names, 'env/lib/m.py', 'out/.keep']}):\n"
+        "    path.parent.mkdir(parents=True, exist_ok=True)\n"
+        "    path.write_text('x')"
+    )
+    _, result = using(tools.Python(), Use("python", code=code))
+    assert [file.name for file in result.artifacts] == ["out/.keep"]

@@ -1,0 +1,71 @@
+"""A model's setting reaches its provider, or else the user is told."""
+
+import warnings
+
+import pytest
+from support.hosted_models import WIRES, team
+
+from moothall.models.model import Model
+from moothall.models.prompt import Passage, Prompt, ToolOffer
+from moothall.models.providers import connect
+from moothall.models.requests.builder import RequestBuilder
+from moothall.models.requests.caps import ReplyBudget
+from moothall.models.spec import ModelSpec
+
+SETTINGS = {
+    "temperature": 0.3,
+    "top_k": 3,
+    "seed": 1,
+    "presence_penalty": 0.1,
+    "logit_bias": {"1": 1},
+    "stop_sequences": ["x"],
+    "parallel_tool_calls": False,
+    "thinking": "high",
+    "thinking_summary": True,
+    "cache": True,
+    "service_tier": "flex",
+    "openai_user": "ann",
+    "openai_usr": "ann",
+    "anthropic_metadata": {"user_id": "ann"},
+}
+
+
+@pytest.mark.parametrize("name", [*WIRES, "openai:gpt-4.1", "alias"])
+async def test_each_setting_changes_the_request_or_is_warned_of(name, provider, keys, caplog):
+    from pydantic_ai.direct import model_request_stream
+
+    provider.will("x")
+    prompt = Prompt("Hi", (Passage("Go"),), tools=(ToolOffer("t", "", {"type": "object"}),))
+    address = {"base_url": provider.url} if name == "alias" else {}
+    backend = connect(ModelSpec(name=name, **address))
+
+    async def send(settings):
+        spec = ModelSpec(name=name, settings=settings, **address)
+        Model(spec, backend)
+        request = RequestBuilder(spec, backend).build(prompt, ReplyBudget(10**6, "tokens"), None, ())
+        options = {"model_settings": request.settings, "model_request_parameters": request.parameters}
+        async with model_request_stream(backend, request.messages, **options) as stream:
+            async for _ in stream:
+                pass
+        return provider.requests[-1].body
+
+    async with backend:
+        plain = await send({})
+        for setting, value in SETTINGS.items():
+            caplog.clear()
+            with warnings.catch_warnings(record=True, action="always") as from_library:
+                is_sent = await send({setting: value}) != plain
+            is_told = f"`{setting}`" in caplog.text or any(setting in str(w) for w in from_library)
+            assert is_sent != is_told, setting
+
+
+def test_thinking_goes_to_an_unknown_model_and_a_refusal_is_reported_once(provider, caplog):
+    provider.will("x")
+    model = provider.model(settings={"thinking": "high"})
+    team(model).run_sync("Go")
+    assert provider.requests[0].body["reasoning_effort"] == "high"
+    assert "`thinking`" not in caplog.text
+
+    provider.rules = [lambda body: "reasoning_effort" in body and (400, "does not support thinking")]
+    assert team(model).run_sync("Go").answer == "x"
+    assert caplog.text.count("cannot be sent `thinking`") == 1
