@@ -8,11 +8,11 @@ import pytest
 from support.provider import Answer
 from support.teams import run
 
-from moothall import Agent, Budget, Team, checks, tools
+from moothall import Agent, Team, checks, tools
 from moothall.testing import ScriptedModel, Use
 
 GOOD = [checks.Contains("good")]
-AMPLE = Budget(tokens=10_000_000)
+AMPLE = {"tokens": 10_000_000}
 
 
 def look(n: int, size: int = 1) -> str:
@@ -21,7 +21,7 @@ def look(n: int, size: int = 1) -> str:
 
 
 def looks(n, size=1, text=""):
-    return Answer(text, calls=[("look", json.dumps({"n": n, "size": size}))], tokens=None)
+    return Answer(text, calls=[("look", json.dumps({"n": n, "size": size}))], tokens=(9000, 20))
 
 
 def sent(request):
@@ -52,7 +52,7 @@ def test_each_request_only_adds_to_the_one_before(provider, wire):
         *("bad 2", looks(3), "bad 3", "bad 4", "good"),
     )
     agent = Agent("a", model=on_wire(provider, wire), tools=[look])
-    result, log = run("qav", agent, checks=GOOD, attempts=5)
+    result, log = run("qav", agent, checks=GOOD, attempts=5, budget=AMPLE)
     assert result.answer == "good"
     assert len(log.of("observed")) == 3
     requests = [provider.requests[0], *provider.requests[2:]]  # the second was sent in vain
@@ -73,7 +73,7 @@ async def test_the_conversation_is_the_same_after_a_crash(provider):
         return [looks(n, 3000) for n in range(9)]
 
     team = Team(
-        "t", [Agent("a", model=provider.model(context=6000), tools=[look])], checks=GOOD
+        "t", [Agent("a", model=provider.model(context=6000), tools=[look])], checks=GOOD, budget=AMPLE
     )
     provider.will(*pages(), "bad", *pages()[:3], Answer(hang=True), "good")
     events = []
@@ -140,7 +140,7 @@ def test_a_script_finds_the_files_that_scripts_wrote_before_the_rejection():
 
 def test_long_work_is_compacted_rarely_and_keeps_its_beginning_and_its_notes(provider):
     rounds = [looks(n, 1500, "NOTE-A" if n == 0 else "") for n in range(60)]
-    provider.will(*rounds, "good")
+    provider.will(*rounds, Answer("good", tokens=None))
     agent = Agent("a", model=provider.model(context=16_000), tools=[look])
     result, _ = run("qav", agent, budget=AMPLE)
     requests = provider.requests

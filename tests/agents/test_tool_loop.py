@@ -8,7 +8,7 @@ import pytest
 from support.provider import Answer
 from support.teams import run
 
-from moothall import Agent, Budget, Team, Work, tools
+from moothall import Agent, Team, Work, tools
 from moothall.agents.llm import budget_watch
 from moothall.testing import ScriptedModel, Use
 
@@ -83,7 +83,7 @@ def works_until_told(numbers):
     return answer
 
 
-@pytest.mark.parametrize("budget", [Budget(tokens=20_000), Budget(usd=0.05)])
+@pytest.mark.parametrize("budget", [{"tokens": 20_000}, {"usd": 0.05}])
 def test_a_model_is_told_in_time_that_the_budget_ends(provider, budget):
     provider.will(works_until_told(count()))
     model = provider.model(price={"input": 3, "output": 3})
@@ -112,7 +112,7 @@ def test_a_model_is_told_when_the_budget_has_been_raised():
 
     numbers = count()
     agent = Agent("a", model=ScriptedModel(cycle([reply])), tools=[step])
-    team = Team("t", [agent], checks=[], budget=Budget(tokens=4000))
+    team = Team("t", [agent], checks=[], budget={"tokens": 4000})
     spent = team.run_sync("Go")
     assert spent.status == "exhausted"
     assert asyncio.run(team.resume(spent.room, budget={"tokens": 100_000})).answer == "Done"

@@ -189,7 +189,8 @@ class Agent:
         if work.draft:
             role = replace(role, author_tool_uses=await work.context.read_author_tool_uses())
         elif work.workspace and any(tool.key == "workspace" for tool in tools):
-            role = replace(role, edits=not (model.is_small and options.writes == "files"))
+            edits = not (model.is_small and options.writes == "files")
+            role = replace(role, sees_project=True, edits=edits)
         elif work.workspace and self.changes_workspace:
             role = await role.with_project_files()
         return replace(role, work=await summarise_history(role.work, model))

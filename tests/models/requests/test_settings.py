@@ -3,7 +3,8 @@
 import warnings
 
 import pytest
-from support.hosted_models import WIRES, team
+from pydantic_ai.direct import model_request_stream
+from support.hosted_models import team
 
 from moothall.models.model import Model
 from moothall.models.prompt import Passage, Prompt, ToolOffer
@@ -30,10 +31,8 @@ SETTINGS = {
 }
 
 
-@pytest.mark.parametrize("name", [*WIRES, "openai:gpt-4.1", "alias"])
+@pytest.mark.parametrize("name", ["openai:gpt-6-luna", "openai:gpt-4.1", "anthropic:claude-haiku-4-5", "alias"])
 async def test_each_setting_changes_the_request_or_is_warned_of(name, provider, keys, caplog):
-    from pydantic_ai.direct import model_request_stream
-
     provider.will("x")
     prompt = Prompt("Hi", (Passage("Go"),), tools=(ToolOffer("t", "", {"type": "object"}),))
     address = {"base_url": provider.url} if name == "alias" else {}

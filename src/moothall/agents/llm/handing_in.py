@@ -1,6 +1,7 @@
 """Tell an author how to hand in what is asked for, and read the files out of its reply."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from moothall.models.prompt import ReplyForm
 from moothall.parsing.code.layout import (
@@ -25,6 +26,10 @@ _EDIT_THE_COPY = (
     "form is named above, that reply is only a short account of what you changed and why, so "
     "paste no code or diff into it. Leave no scratch files. If the request is only a question, "
     "change nothing and answer it."
+)
+OTHERS_EDIT = (
+    "The asker has given the room a project. Members read and change it in their tasks, and their "
+    "changes go with the answer. You do not see its files."
 )
 _TESTS_MAY_CHANGE = "The asker allows changes to the tests."
 _TESTS_STAY = (
@@ -59,9 +64,9 @@ def read_files(work: Work, reply: str, form: ReplyForm) -> tuple[str, dict[str, 
     """Return the answer's text, and the files that the reply spells out."""
     copy = work.context.copy
     written = named_files(reply)
-    if copy and form != "files":
-        written = _without_quotations(copy, written)
-    if form == "python" and (copy is None or is_code(reply)):
+    if copy:
+        return reply, written if form == "files" else _without_quotations(copy, written)
+    if form == "python":
         if code := main_code(reply, work.goal).strip():
             written.setdefault(DEFAULT_MAIN_FILE, f"{code}\n")
         if set(written) == {DEFAULT_MAIN_FILE}:
@@ -70,19 +75,18 @@ def read_files(work: Work, reply: str, form: ReplyForm) -> tuple[str, dict[str, 
 
 
 def _without_quotations(copy: WorkingCopy, written: Mapping[str, str]) -> dict[str, str]:
-    """Return a reply's files, but for those that only quote a part of a file in the project.
+    """Return a reply's files, but for those that only quote from a file in the project.
 
     A model that explains code names the file above the excerpt, just as it would to replace it.
     """
-    paths = copy.repository.paths() if written else ()
+    paths = copy.paths() if written else ()
 
     def is_quoted(name: str, code: str) -> bool:
         lines = _squeezed(code)
         for path in (path for path in paths if f"/{path}".endswith(f"/{name}")):
-            original = (copy.repository.original(path) or b"").decode(errors="replace")
-            is_whole = path == name and is_same_code(code, original)
-            if lines and not is_whole and lines in _squeezed(original):
-                return True
+            with suppress(OSError, ValueError):
+                if lines and lines in _squeezed(copy.resolve(path).read_text("utf-8")):
+                    return True
         return False
 
     return {name: code for name, code in written.items() if not is_quoted(name, code)}

@@ -1,6 +1,5 @@
 """`ModelRole`: builds prompts and calls an agent's model for one piece of work."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -51,6 +50,8 @@ class ModelRole:
     """Whether its provider offers it the tools with each prompt."""
     runs_scripts: bool = False
     """Whether it can open any of the room's files with its `python` tool."""
+    sees_project: bool = False
+    """Whether it is shown the room's workspace, in its prompt or through tools."""
     edits: bool = False
     """Whether it changes its working copy with tools, and so need not spell out files."""
     opening: Sequence[Material] = ()
@@ -90,11 +91,8 @@ class ModelRole:
         # A repair shows a file twice, as it was and as the model wrote it.
         max_bytes = (model.capacity or _USUAL_CAPACITY) * 2 // 5
         files = await run_in_thread(project_materials, self.work, copy, max_bytes)
-        # The tests of a folder may be waiting for a solution.py.
-        texts = (self.work.goal, *(file.text for file in files))
-        is_program = self.writes == "python" and any(re.search(r"\bsolution\b", t) for t in texts)
-        writes = self.writes if is_program or self.writes == "text" else "files"
-        return replace(self, opening=(*self.opening, *files), writes=writes)
+        writes: ReplyForm = "text" if self.writes == "text" else "files"
+        return replace(self, opening=(*self.opening, *files), writes=writes, sees_project=True)
 
     def with_notes(self, notes: Iterable[object]) -> Self:
         """Return the role with these further notes, each as its text."""
@@ -145,7 +143,8 @@ class ModelRole:
     def to_completion(self, reply: str) -> Completion:
         """Return the reply with the files that it spells out, and those that tools have made."""
         # After edits, a reply is an account of them, and its code must not overwrite them.
-        is_account = self.edits and self.toolbox is not None and self.toolbox.has_edited
+        has_edited = self.edits and self.toolbox is not None and self.toolbox.has_edited
+        is_account = has_edited or (self.work.workspace and not self.sees_project)
         written: dict[str, str] = {}
         if not is_account:
             reply, written = handing_in.read_files(self.work, reply, self.writes)
@@ -224,7 +223,9 @@ class ModelRole:
         """Return the system prompt, with how to hand in an answer if the prompt leads to one."""
         work = self.work
         instructions = [self.system_prompt]
-        if hands_in and work.workspace and (self.edits or self.writes != "python"):
+        if work.workspace and not self.sees_project:
+            instructions.append(handing_in.OTHERS_EDIT)
+        elif hands_in and work.workspace:
             instructions.append(handing_in.workspace_instruction(work, edits=self.edits))
             instructions.append(handing_in.form_instruction(work, "text", self.saves))
         # A grammar holds the small local model to its form.

@@ -14,8 +14,7 @@ _MAX_FILES_TRIED = 200
 
 def project_materials(work: Work, copy: WorkingCopy, max_bytes: int) -> list[Material]:
     """Return as many whole files as fit, first those that the request names, and list the rest."""
-    changes = {change.path: change.status for change in copy.changes()}
-    paths = [p for p in {*copy.repository.paths(), *changes} if changes.get(p) != "deleted"]
+    paths = list(copy.paths())
     request = " ".join([work.goal, work.prompt, work.instruction, *work.inputs.values()])
     words = set(re.findall(r"\w+", request.lower()))
     paths.sort(key=lambda path: (_rank(path, request, words), path.count("/"), path))

@@ -12,6 +12,7 @@ from moothall.models.prompt import Material
 from moothall.protocol.values import Json, digest_of
 from moothall.protocol.work.content import Artifact
 from moothall.protocol.work.tool_uses import Observation, ToolIntent, Use
+from moothall.protocol.work.workspace import is_patch
 from moothall.runtime.prompts.tuning import PAGE_CHARACTERS, Tuning
 from moothall.runtime.work import Work
 from moothall.tools.core.action import Action
@@ -34,8 +35,9 @@ class Toolbox:
         """The keys of the uses that the model's current conversation shows."""
         self.files: dict[str, Artifact] = {}
         """The files that the uses have made, by name."""
-        self.has_edited = False
-        """Whether a use in this work has changed the working copy."""
+        earlier = (use.observation for use in earlier_uses if use.observation)
+        self.has_edited = any(is_patch(file) for each in earlier for file in each.artifacts)
+        """Whether a use has changed the working copy, in this attempt or an earlier one."""
         self.pager = pager
         self._work = work
         self._offer = offer
