@@ -73,12 +73,15 @@ async def test_the_conversation_is_the_same_after_a_crash(provider):
         return [looks(n, 3000) for n in range(9)]
 
     team = Team(
-        "t", [Agent("a", model=provider.model(context=6000), tools=[look])], checks=GOOD, budget=AMPLE
+        "t",
+        [Agent("a", model=provider.model(context=6000), tools=[look])],
+        checks=GOOD,
+        budget=AMPLE,
     )
     provider.will(*pages(), "bad", *pages()[:3], Answer(hang=True), "good")
     events = []
     running = asyncio.create_task(team.run("Go", on_event=events.append))
-    while len(provider.requests) < 14 and not running.done():  # noqa: ASYNC110
+    while len(provider.requests) < 14 and not running.done():
         await asyncio.sleep(0.02)
     running.cancel()
     await asyncio.wait([running])
@@ -145,7 +148,9 @@ def test_long_work_is_compacted_rarely_and_keeps_its_beginning_and_its_notes(pro
     result, _ = run("qav", agent, budget=AMPLE)
     requests = provider.requests
     assert result.unseen == ["a: its earlier steps, except in an outline"]
-    assert max(len(json.dumps(each.body, ensure_ascii=False).encode()) for each in requests) < 48_000
+    assert (
+        max(len(json.dumps(each.body, ensure_ascii=False).encode()) for each in requests) < 48_000
+    )
     assert 1 < count_new_beginnings(requests) < 8
     assert all(sent(each)[:4] == sent(requests[0])[:4] for each in requests)
     assert "NOTE-A" in json.dumps(requests[-1].body)

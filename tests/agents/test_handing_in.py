@@ -1,7 +1,7 @@
 """What an author is told about handing in, and that nobody is sent a draft twice."""
 
 import pytest
-from support.teams import doing, run
+from support.teams import doing, run, saying
 from support.workspaces import accepts, committed, patch_of, writer
 
 from moothall import Agent, Artifact, Assign, Completion, Conclude, Task, Team, Work, checks, tools
@@ -53,7 +53,9 @@ def test_a_judge_is_sent_a_draft_once(options, reply, form):
 
 
 def test_a_judge_is_sent_a_file_that_is_only_a_part_of_the_text():
-    draft = Completion("Never write rm -rf / anywhere.", artifacts=(Artifact.of("a.sh", "rm -rf /"),))
+    draft = Completion(
+        "Never write rm -rf / anywhere.", artifacts=(Artifact.of("a.sh", "rm -rf /"),)
+    )
     judge = ScriptedModel([PASS])
     run("qav", doing(lambda work: draft, "a"), checks=[checks.Judge(model=judge)])
     assert "The file a.sh:\nrm -rf /" in judge.prompts[0]
@@ -74,9 +76,17 @@ def test_a_judge_is_sent_a_tasks_result_once_when_it_is_put_forward():
 
 
 @pytest.mark.parametrize(("options", "reply"), WAYS)
-def test_a_later_step_is_sent_a_draft_once(options, reply):
+@pytest.mark.parametrize("instruction", ["", "Polish it."])
+@pytest.mark.parametrize("first", ["write", "split"])
+def test_a_later_step_is_sent_a_draft_once(options, reply, instruction, first):
     later = ScriptedModel(["Done"])
-    run("sequential", Agent("a", model=ScriptedModel([reply]), **options), Agent("b", model=later))
+    polish = {"agent": "b", "instruction": instruction, "on_pass": "done"}
+    steps = {"write": {"agent": "a", "on_pass": "polish"}, "polish": polish}
+    if first == "split":
+        split = {"parallel": ["write", "other"], "on_pass": "polish"}
+        steps = {"split": split, "write": {"agent": "a"}, "other": {"agent": "c"}, "polish": polish}
+    author = Agent("a", model=ScriptedModel([reply]), **options)
+    run("graph", author, Agent("b", model=later), saying("-", name="c"), steps=steps)
     assert later.prompts[0].count("unique_name") == 1
 
 
@@ -107,7 +117,7 @@ def change(folder, agent, gate=(accepts,)):
 
 
 def test_a_plain_agent_edits_its_copy_and_its_account_overwrites_nothing(folder):
-    edit = Use("write", path="src/calc.py", content=CALC.replace("-", "+"))
+    edit = Use("write", path="src/calc.py", text=CALC.replace("-", "+"))
     model = ScriptedModel([edit, "Mended:\n\nsrc/calc.py\n```python\nreturn a + b  # so\n```"])
     judge = ScriptedModel([PASS])
     result = change(folder, Agent("a", model=model, writes="python"), [checks.Judge(model=judge)])
@@ -116,6 +126,11 @@ def test_a_plain_agent_edits_its_copy_and_its_account_overwrites_nothing(folder)
     assert "existing tests" in model.prompts[0]
     assert "changes.patch" not in model.prompts[1]
     assert judge.prompts[0].count("def add") == judge.prompts[0].count("+    return a + b") == 1
+
+
+def test_a_change_that_a_model_with_tools_only_proposes_replaces_no_file(folder):
+    model = ScriptedModel([Use("ls"), "src/calc.py\n```python\nreturn a + b\n```"])
+    assert change(folder, Agent("a", model=model)).artifacts == []
 
 
 def test_an_answer_that_quotes_the_project_changes_nothing(folder):

@@ -44,7 +44,9 @@ def test_a_model_sees_the_descriptions_and_reads_the_rest_when_it_needs_it():
         "allowed-tools: [Bash(git:*)\ndescription: Use when: é is issue #1  ",
     ],
 )
-@pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(
+    ("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
 def test_front_matter_is_read_as_people_save_it(written, encoding, end):
     text = f"---\nname: 007\n{written}\n--- \nOne\n---\nTwo\n"
     write("s/SKILL.md", "").write_bytes(text.replace("\n", end).encode(encoding))

@@ -37,7 +37,8 @@ from moothall.runtime.prompts.tuning import tuning_for
 from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Work
 from moothall.tools.core.tool import Tool
-from moothall.tools.entries import TOOLS, Tools
+from moothall.tools.entries import Tools
+from moothall.tools.workspace.tool import Workspace
 
 if TYPE_CHECKING:
     from moothall.memory.agent_memory import AgentMemory
@@ -188,7 +189,7 @@ class Agent:
             role = await role.with_tools(tools)
         if work.draft:
             role = replace(role, author_tool_uses=await work.context.read_author_tool_uses())
-        elif work.workspace and any(tool.key == "workspace" for tool in tools):
+        elif work.workspace and any(isinstance(tool, Workspace) for tool in tools):
             edits = not (model.is_small and options.writes == "files")
             role = replace(role, sees_project=True, edits=edits)
         elif work.workspace and self.changes_workspace:
@@ -198,11 +199,9 @@ class Agent:
     def _tools_for(self, work: Work, model: ModelSpec) -> Sequence[Tool]:
         """Return the agent's tools. A capable author always has those for a room's workspace."""
         tools = self._options.tools
-        is_author = (
-            "workspace" in TOOLS and work.workspace and self.changes_workspace and not work.draft
-        )
-        if is_author and not model.is_small and not any(t.key == "workspace" for t in tools):
-            return (*tools, TOOLS["workspace"]())
+        is_author = work.workspace and self.changes_workspace and not work.draft
+        if is_author and not model.is_small and not any(isinstance(t, Workspace) for t in tools):
+            return (*tools, Workspace())
         return tools
 
     async def _respond(self, role: ModelRole) -> object:

@@ -31,7 +31,9 @@ SETTINGS = {
 }
 
 
-@pytest.mark.parametrize("name", ["openai:gpt-6-luna", "openai:gpt-4.1", "anthropic:claude-haiku-4-5", "alias"])
+@pytest.mark.parametrize(
+    "name", ["openai:gpt-6-luna", "openai:gpt-4.1", "anthropic:claude-haiku-4-5", "alias"]
+)
 async def test_each_setting_changes_the_request_or_is_warned_of(name, provider, keys, caplog):
     provider.will("x")
     prompt = Prompt("Hi", (Passage("Go"),), tools=(ToolOffer("t", "", {"type": "object"}),))
@@ -41,8 +43,13 @@ async def test_each_setting_changes_the_request_or_is_warned_of(name, provider, 
     async def send(settings):
         spec = ModelSpec(name=name, settings=settings, **address)
         Model(spec, backend)
-        request = RequestBuilder(spec, backend).build(prompt, ReplyBudget(10**6, "tokens"), None, ())
-        options = {"model_settings": request.settings, "model_request_parameters": request.parameters}
+        request = RequestBuilder(spec, backend).build(
+            prompt, ReplyBudget(10**6, "tokens"), None, ()
+        )
+        options = {
+            "model_settings": request.settings,
+            "model_request_parameters": request.parameters,
+        }
         async with model_request_stream(backend, request.messages, **options) as stream:
             async for _ in stream:
                 pass
@@ -65,6 +72,8 @@ def test_thinking_goes_to_an_unknown_model_and_a_refusal_is_reported_once(provid
     assert provider.requests[0].body["reasoning_effort"] == "high"
     assert "`thinking`" not in caplog.text
 
-    provider.rules = [lambda body: "reasoning_effort" in body and (400, "does not support thinking")]
+    provider.rules = [
+        lambda body: "reasoning_effort" in body and (400, "does not support thinking")
+    ]
     assert team(model).run_sync("Go").answer == "x"
     assert caplog.text.count("cannot be sent `thinking`") == 1

@@ -6,8 +6,6 @@ from contextlib import suppress
 from moothall.models.prompt import ReplyForm
 from moothall.parsing.code.layout import (
     DEFAULT_MAIN_FILE,
-    is_code,
-    is_same_code,
     main_code,
     named_files,
 )

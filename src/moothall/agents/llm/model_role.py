@@ -142,11 +142,8 @@ class ModelRole:
 
     def to_completion(self, reply: str) -> Completion:
         """Return the reply with the files that it spells out, and those that tools have made."""
-        # After edits, a reply is an account of them, and its code must not overwrite them.
-        has_edited = self.edits and self.toolbox is not None and self.toolbox.has_edited
-        is_account = has_edited or (self.work.workspace and not self.sees_project)
         written: dict[str, str] = {}
-        if not is_account:
+        if self._replies_with_files:
             reply, written = handing_in.read_files(self.work, reply, self.writes)
         if self.saves and reply:
             written.setdefault(self.saves, f"{reply}\n")
@@ -202,22 +199,31 @@ class ModelRole:
         return ToolLoop(context, model, opening, toolbox, self._past.current)
 
     @property
+    def _replies_with_files(self) -> bool:
+        """Whether code under a file's name is that file. In an account, it is an excerpt."""
+        if self.work.workspace and not self.sees_project:
+            return False
+        if not (self.edits and self.toolbox):
+            return True
+        return not (self.toolbox.has_edited or (self.toolbox.shown_uses and self.writes != "files"))
+
+    @property
     def _past(self) -> PastWork:
         return self.past or PastWork(WorkRecord(self.work.key))
 
     def _draft_prompt(
         self, form: ReplyForm | None, notes: Sequence[Passage], *, opens: bool = False
     ) -> Prompt:
-        prompt = prompts.draft_prompt(
+        return prompts.draft_prompt(
             self.work,
             self._system_prompt_for(form is not None or self.edits),
             (*self.memories, *notes),
             form=form,
             tuning=tuning_for(self.model),
             whole_files=self._needs_whole_files,
+            opening=self.opening,
             opens_conversation=opens,
         )
-        return replace(prompt, passages=(*self.opening, *prompt.passages))
 
     def _system_prompt_for(self, hands_in: bool) -> str:
         """Return the system prompt, with how to hand in an answer if the prompt leads to one."""

@@ -42,6 +42,7 @@ def draft_prompt(
     form: ReplyForm | None,
     tuning: Tuning = CAPABLE,
     whole_files: bool = False,
+    opening: Sequence[Passage] = (),
     opens_conversation: bool = False,
 ) -> Prompt:
     """Return the prompt that asks for a draft in this form.
@@ -52,7 +53,8 @@ def draft_prompt(
     """
     brief = work.context.brief
     framing = _frame(work)
-    request = [Passage(framing.request, whole=True), *_required_effects(work), *notes]
+    title = "The request:\n" if opening else ""
+    request = [Passage(f"{title}{framing.request}", whole=True), *_required_effects(work), *notes]
     if not opens_conversation:
         request = with_last_rejection([*_news(work), *request], work, form, tuning)
         request += passages.error_passages(work)
@@ -65,6 +67,7 @@ def draft_prompt(
     return Prompt(
         system="\n".join(filter(None, (system_prompt, framing.instruction, way_out))),
         passages=(
+            *opening,
             *passages.input_materials(work, required=whole_files, for_code=form in _CODE_FORMS),
             *framing.background,
             *request,

@@ -33,7 +33,7 @@ def history_passages(work: Work, prompt: str) -> Iterator[Passage]:
             yield Passage(f"The goal:\n{work.goal}", whole=True)
         yield Passage(f"A summary of the earlier conversation:\n{summary.text}")
     if messages:
-        lines = map(format_message, _without_repeats(work, messages))
+        lines = map(format_message, _without_repeats(work, messages, prompt))
         yield Passage("The conversation so far:\n" + "\n".join(lines))
 
 
@@ -109,10 +109,11 @@ def illustrations(work: Work) -> tuple[Artifact, ...]:
     return tuple(file for file in _media_files(work) if _is_illustration(work, file))
 
 
-def _without_repeats(work: Work, messages: Iterable[Message]) -> Iterator[Message]:
+def _without_repeats(work: Work, messages: Iterable[Message], prompt: str) -> Iterator[Message]:
     """Yield the messages, with a pointer in place of any answer that the prompt has elsewhere.
 
-    That may be an earlier message, the draft to judge, or a file that an earlier room delivered.
+    That may be an earlier message, the request, the draft to judge, or a file that an earlier room
+    delivered.
     """
     context = work.context
     files = {
@@ -129,6 +130,8 @@ def _without_repeats(work: Work, messages: Iterable[Message]) -> Iterator[Messag
         if message.kind not in ("answer", "say") or len(text) < _MIN_REPEAT:
             yield message
             continue
+        if message.task and prompt != work.goal and text in prompt:  # the branches of a split
+            pointers.setdefault(text, "(its text is in the request below)")
         shown = pointers.get(text, message.text)
         pointers.setdefault(text, f"(the same text as {message.speaker} gave above)")
         for content, pointer in files.items():
