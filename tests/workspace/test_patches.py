@@ -86,6 +86,26 @@ def test_caches_secrets_and_ignored_files_are_no_part_of_a_draft():
     assert patch.count(b"diff --git") == 1
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("fix/x.dat", "data/x.dat"), ("x.dat", "y.dat"), ("node_modules/a", "b/node_modules/a")],
+)
+def test_a_tracked_file_that_a_pattern_ignores_survives_a_move(old, new):
+    folder = fill(committed("repo", {old: "kept"}), {".gitignore": "*.dat"})
+    git(folder, "apply", stdin=patch_of(deliver({old: None, new: "kept"}, workspace=folder)))
+    assert (folder / new).read_text() == "kept"
+
+
+def test_ignore_rules_from_outside_the_workspace_hold_for_its_drafts():
+    rules = "*.log\n!keep.log\n/part/build/\n/other/a.py\n"
+    folder = fill(
+        committed("repo", {".gitignore": rules, "part/b": "b"}), {".git/info/exclude": "tags"}
+    )
+    names = ["run.log", "build/o", "tags", "keep.log", "a.py"]
+    patch = patch_of(deliver(dict.fromkeys(names, "x"), workspace=folder / "part")).decode()
+    assert [name for name in names if f"b/{name}" in patch] == ["keep.log", "a.py"]
+
+
 def test_an_author_may_commit_and_nothing_in_its_git_folder_runs(folder, tmp_path):
     def commit(copy):
         fill(copy, {"edit.txt": "mine\n"})
@@ -145,8 +165,11 @@ def test_the_saved_patch_verifies_with_its_receipt_until_it_is_changed(folder):
 
 def test_later_changes_to_other_files_are_kept_and_named(folder):
     room = deliver({"edit.txt": "mine\n"}, workspace=folder).room
-    fill(folder, {"gone.txt": "theirs\n"})
-    assert "your later changes to 1 file: gone.txt" in moothall("apply", room).stderr
+    fill(
+        folder,
+        {"gone.txt": "theirs\n", "mine": "", "out/changes.patch": "", "out/receipt.json": ""},
+    )
+    assert "your later changes to 2 files: gone.txt, mine\n" in moothall("apply", room).stderr
     assert (folder / "gone.txt").read_text() == "theirs\n"
     assert (folder / "edit.txt").read_text() == "mine\n"
 

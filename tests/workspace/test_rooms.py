@@ -9,7 +9,7 @@ from support.governance import send_request
 from support.machine import until
 from support.workspaces import accepts, committed, contents, deliver, fill, git, patch_of, writer
 
-from moothall import Assign, Conclude, Task, Team, Wait
+from moothall import Assign, Conclude, Task, Team, Wait, agent
 from moothall.errors import Refusal, SetupError
 from moothall.protocol import requests
 from moothall.protocol.work.content import Artifact
@@ -54,20 +54,22 @@ def test_competing_authors_do_not_see_each_others_changes(folder):
     assert texts_after(team.run_sync("Go", workspace=folder), folder)["a"] == "right\n"
 
 
-def led_team(tasks, *members):
+def led_team(tasks, *members, says="All is done."):
     def lead(work):
         if not work.tasks:
             return Assign(tasks)
         if any(task.status != "done" for task in work.tasks.values()):
             return Wait()
-        return Conclude(work.feedback or "Both are done.")
+        return Conclude(work.feedback or says)
 
     return Team("t", [lead, *members], flow="centralized", checks=[accepts])
 
 
-def test_a_conclusion_has_the_changes_of_all_its_tasks(folder):
+@pytest.mark.parametrize("says", ["All is done.", ""])
+def test_a_conclusion_has_the_changes_of_all_its_tasks(folder, says):
     members = [writer({"a": "1\n"}, "one"), writer({"b": "2\n"}, "two")]
-    result = led_team({"one": "A", "two": "B"}, *members).run_sync("Go", workspace=folder)
+    team = led_team({"one": "A", "two": "B"}, *members, says=says)
+    result = team.run_sync("Go", workspace=folder)
     assert texts_after(result, folder) == {"a": "1\n", "b": "2\n"}
 
 
@@ -80,10 +82,66 @@ def test_a_task_goes_on_from_the_change_of_the_one_before_it(folder):
     assert texts_after(result, folder)["a"] == "12\n"
 
 
-def test_whoever_gets_conflicting_changes_is_told_where(folder):
+def test_conflicting_changes_are_not_delivered_until_they_are_resolved(folder):
     members = [writer({"a": "1\n"}, "one"), writer({"a": "2\n"}, "two")]
     result = led_team({"one": "A", "two": "B"}, *members).run_sync("Go", workspace=folder)
+    assert result.status == "failed"
+    assert "Resolve the conflicts that are marked in a." in result.reason
+
+
+def test_a_file_that_one_task_changes_and_another_deletes_costs_neither_its_other_changes(folder):
+    members = [writer({"a": "1\n", "c": "c"}, "one"), writer({"a": None, "d": "d"}, "two")]
+    result = led_team({"one": "A", "two": "B"}, *members).run_sync("Go", workspace=folder)
     assert "Earlier changes conflict. Resolve the marks in: a." in result.answer
+    assert texts_after(result, folder).keys() == {"a", "b", "c", "d"}
+
+
+@pytest.mark.parametrize("later", ["2\n", "a\n"], ids=["changed again", "undone"])
+def test_a_change_that_two_tasks_go_on_from_is_no_conflict(folder, later):
+    members = [
+        writer({"a": "1\n"}, "one"),
+        writer({"a": later}, "two"),
+        writer({"b": "3"}, "three"),
+    ]
+    tasks = {name: Task(name, after=["first"]) for name in ("two", "three")}
+    team = led_team({"one": Task("A", name="first"), **tasks}, *members)
+    assert texts_after(team.run_sync("Go", workspace=folder), folder) == {"a": later, "b": "3"}
+
+
+def test_a_rejected_lead_gets_the_changes_of_its_further_tasks(folder):
+    def lead(work):
+        if any(task.status != "done" for task in work.tasks.values()):
+            return Wait()
+        if len(work.tasks) < work.attempt:
+            return Assign({("one", "two")[len(work.tasks)]: "Change it"})
+        return Conclude("Done.")
+
+    def has_both(draft):
+        return texts_in(draft.workspace) == {"a": "1", "b": "2"}
+
+    members = [lead, writer({"a": "1"}, "one"), writer({"b": "2"}, "two")]
+    team = Team("t", members, flow="centralized", checks=[has_both])
+    assert team.run_sync("Go", workspace=folder).status == "delivered"
+
+
+def test_a_vote_for_one_of_several_drafts_with_the_same_words_goes_to_its_patch(folder):
+    def rival(name):
+        @agent(name=name)
+        def work_or_vote(work):
+            if work.poll:
+                others = [o for o in work.poll.options if b"+" + name.encode() not in patch(o)]
+                return max(others, key=lambda option: b"+best" in patch(option))
+            fill(work.workspace, {"a": name})
+            return "Fixed."
+
+        return work_or_vote
+
+    def patch(option):
+        return option.artifacts[0].content
+
+    rivals = [rival(name) for name in ("one", "two", "best")]
+    team = Team("t", rivals, flow="competitive", pick="vote", checks=[accepts])
+    assert texts_after(team.run_sync("Go", workspace=folder), folder)["a"] == "best"
 
 
 def test_a_sub_team_works_on_its_members_copy(folder):
@@ -107,6 +165,35 @@ def test_follow_ups_go_on_from_the_delivered_change(folder, applied, names_the_f
     assert patch_of(result).count(b"+more") == 1
     assert moothall("apply", rooms[-1]).returncode == 0
     assert texts_in(folder) == {"a": "first\nmore\nmore\n"}
+
+
+def test_applying_a_follow_up_shows_the_receipt_of_each_change_that_it_brings(folder):
+    first = deliver({"a": "first"}, workspace=folder, allow_test_changes=True)
+    applied = moothall("apply", deliver({}, after=first.room).room)
+    assert f"The receipt of room {first.room}" in applied.stderr
+    assert "allowed to change the tests" in applied.stderr
+    assert texts_in(folder)["a"] == "first"
+
+
+def test_an_unchecked_change_is_not_applied_by_way_of_its_follow_up(folder):
+    first = Team("t", [writer({"a": "first"})], checks=[]).run_sync("Go", workspace=folder)
+    refused = moothall("apply", deliver({"b": "second"}, after=first.room).room)
+    assert f"Nothing checked the change of room {first.room}" in refused.stderr
+    assert texts_in(folder) == {"a": "a\n", "b": "b\n"}
+
+
+def test_a_follow_up_is_refused_a_folder_that_only_a_part_of_the_change_fits(folder):
+    first = deliver({"a": "first", "new": "n"}, workspace=folder)
+    with pytest.raises(SetupError, match=f"lacks a part of the change of room {first.room}"):
+        deliver({}, after=first.room, workspace=fill(folder, {"a": "mine"}))
+
+
+def test_a_room_whose_snapshot_is_over_the_quota_is_cancelled(serve):
+    hub = serve("--limit", "storage_mb=1")
+    with pytest.raises(Refusal, match="storage_mb=1"):
+        deliver({}, workspace=fill("plain", {"a": bytes(2_000_000)}), **hub.access())
+    [room] = moothall_json("rooms", env=hub.env("ann", "asker"))
+    assert room["status"] == "cancelled"
 
 
 def test_a_follow_up_is_erased_with_the_room_whose_files_it_holds(sql, home):

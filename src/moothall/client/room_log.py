@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from moothall.client.artifacts import fetch_artifacts, fetch_inputs
 from moothall.errors import Refusal, SetupError
@@ -17,6 +17,7 @@ from moothall.protocol.work.workspace import PATCH_NAME, Snapshot
 from moothall.rules.fold import replay
 from moothall.rules.state.room import Room
 from moothall.rules.views.briefing import messages_in
+from moothall.workspace.patches import has_changes
 
 _AUTHOR_DUTIES = ("turn", "task")
 
@@ -64,14 +65,25 @@ class RoomLog:
             raise SetupError(f"Room {self.room} has no workspace. Run its goal with --workspace.")
         if self.state.workspace is None or self.state.missing_parts:
             raise SetupError(
-                f"The workspace of room {self.room} is erased or incomplete. Give its folder."
+                f"The workspace of room {self.room} is erased or incomplete. Start a new room."
             )
         return self.state.workspace
 
     async def fetch_patch(self, hub: Link) -> bytes:
         """Return the change that the room has delivered, which is empty if there is none."""
         patches = (file for file in self._delivered_files if file.name == PATCH_NAME)
-        return b"".join(file.content for file in await fetch_artifacts(hub, self.room, patches))
+        patch = b"".join(file.content for file in await fetch_artifacts(hub, self.room, patches))
+        return patch if has_changes(patch) else b""
+
+    async def fetch_changes(self, hub: Link) -> list["DeliveredPatch"]:
+        """Return the changes of this room and of those that it follows, oldest first."""
+        changes: list[DeliveredPatch] = []
+        log: RoomLog | None = self
+        while log and log.state.workspace:
+            if patch := await log.fetch_patch(hub):
+                changes.insert(0, DeliveredPatch(log, patch))
+            log = await RoomLog.find(hub, log.follows, complete=False) if log.follows else None
+        return changes
 
     async def fetch_inputs(self, hub: Link) -> list[facts.Given]:
         """Return the room's inputs, with the content of their files."""
@@ -98,6 +110,13 @@ class RoomLog:
     def _delivered_files(self) -> tuple[Artifact, ...]:
         answer = self.state.goal.result if self.state.status == "delivered" else None
         return answer.content.artifacts if answer else ()
+
+
+class DeliveredPatch(NamedTuple):
+    """A room, and the change that it has delivered."""
+
+    log: RoomLog
+    patch: bytes
 
 
 async def walk_events(

@@ -1,25 +1,28 @@
 """Run a piece of work in its own copy of the workspace, and make the copy's change its draft.
 
-A copy holds nothing that the log does not: each starts as the snapshot plus a patch from the log.
+A copy holds nothing that the log does not: each starts as the snapshot plus patches from the log.
 So work goes on from the same files after a crash, and on any machine.
 """
 
+import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
 
 from moothall.protocol.values import sha256
-from moothall.protocol.views.brief import Brief
 from moothall.protocol.work.content import Artifact, Completion
-from moothall.protocol.work.moves import AnyMove, Conclude
+from moothall.protocol.work.moves import AnyMove, Conclude, Say
 from moothall.protocol.work.verdicts import Verdict
 from moothall.protocol.work.workspace import PATCH_NAME, is_patch
 from moothall.runtime.context import WorkContext
 from moothall.runtime.moves.return_values import to_move
+from moothall.runtime.starting_point import fill_copy
 from moothall.threads import run_in_thread
+from moothall.workspace.history import unresolved_conflicts
 from moothall.workspace.limits import require_patch_within_limit
-from moothall.workspace.protection import forbidden_changes
 from moothall.workspace.safety import require_safe
 from moothall.workspace.working_copy import BadPatch, WorkingCopy
+
+log = logging.getLogger("moothall")
 
 Perform = Callable[[WorkContext], Awaitable[AnyMove]]
 
@@ -45,8 +48,9 @@ async def run_in_own_copy(context: WorkContext, perform: Perform) -> AnyMove:
 async def _validate(
     context: WorkContext, copy: WorkingCopy, draft: Completion, perform: Perform
 ) -> AnyMove:
+    patches = (file for file in draft.artifacts if file.name == PATCH_NAME)
     try:
-        for patch in await context.fetch_artifacts(_patches_in(draft.artifacts)):
+        for patch in await context.fetch_artifacts(patches):
             await run_in_thread(copy.apply, patch.content)
             await run_in_thread(require_safe, copy)
     except BadPatch as fault:
@@ -56,75 +60,43 @@ async def _validate(
 
 async def _author(context: WorkContext, copy: WorkingCopy, perform: Perform) -> AnyMove:
     brief = context.brief
-    patches = await context.fetch_artifacts(_starting_patches(brief))
-    if notes := await run_in_thread(_prepare, copy, patches, brief):
-        news = "\n".join(filter(None, (brief.news, *notes)))
-        context = replace(context, brief=brief.model_copy(update={"news": news}))
-    start = await run_in_thread(copy.diff)
-    context.checkpoints.append(sha256(start))
+    start = await fill_copy(context, copy)
+    context.checkpoints.append(sha256(start.patch))
+    news = "\n".join(filter(None, (brief.news, *start.notes)))
+    move = await perform(replace(context, brief=brief.model_copy(update={"news": news})))
 
-    move = await perform(context)
+    if isinstance(move, Say) and await run_in_thread(copy.diff) != start.patch:
+        log.warning("%s only spoke, so its edits are dropped. An answer keeps them.", brief.member)
     if not isinstance(move, Completion | Conclude):
         return move
     patch = await run_in_thread(_hand_in, copy, move.artifacts)
-    if isinstance(move, Conclude) and move.completion.is_blank and (move.task or patch == start):
-        return move  # it puts forward an earlier result
-    required = [file for file in move.artifacts if file.name in brief.requires.artifacts]
-    files = {file.name: file for file in required if not is_patch(file)}
-    if patch:
-        files[PATCH_NAME] = Artifact.of(PATCH_NAME, patch)
-    return replace(move, artifacts=tuple(files.values()))
-
-
-def _starting_patches(brief: Brief) -> list[Artifact]:
-    """Return the changes that an author goes on from, of which its own latest includes all."""
-    if checkpoints := _checkpoints(brief):
-        return checkpoints[-1:]
-    if brief.rejections:
-        return _patches_in(brief.rejections[-1].content.artifacts)
-    changing = [task for task in brief.board if _patches_in(task.artifacts)]
-    built_on = {name for task in changing for name in task.after}
-    superseded = {
-        file.digest for task in changing if task.name in built_on for file in task.artifacts
-    }
-    handed_on = [*(file for task in changing for file in task.artifacts), *brief.prompt.artifacts]
-    patches = {file.digest: file for file in handed_on if is_patch(file)}
-    return [file for digest, file in patches.items() if digest not in superseded]
-
-
-def _checkpoints(brief: Brief) -> list[Artifact]:
-    observations = (use.observation for use in brief.uses if use.observation)
-    return [patch for each in observations for patch in _patches_in(each.artifacts)]
-
-
-def _prepare(copy: WorkingCopy, patches: Sequence[Artifact], brief: Brief) -> list[str]:
-    """Put the earlier changes into a clean copy, and return what its author must know of that."""
-    notes = []
-    for patch in filter(lambda patch: patch.size, patches):
-        try:
-            if conflicts := copy.merge(patch.content):
-                notes.append(f"Earlier changes conflict. Resolve the marks in: {_list(conflicts)}.")
-        except BadPatch as fault:
-            notes.append(f"An earlier change is not in your copy. {fault}")
-    assert brief.workspace is not None
-    protects_tests = brief.runs_code and not brief.workspace.tests_may_change
-    is_retry = brief.rejections and not _checkpoints(brief)
-    if protects_tests and is_retry and (forbidden := forbidden_changes(copy)):
-        copy.restore(forbidden)
-        notes.append(f"Your changes to these files have been undone: {_list(forbidden)}.")
-    return notes
+    if isinstance(move, Conclude) and move.completion.is_blank:
+        if move.task or (patch == start.patch and not start.is_merged):
+            return move  # it puts forward an earlier result
+        move = replace(move, text=brief.prompt.text)
+    if unresolved := await run_in_thread(unresolved_conflicts, copy, start.conflicts):
+        raise BadPatch(f"Resolve the conflicts that are marked in {', '.join(unresolved):.1000}.")
+    return replace(move, artifacts=_with_patch(move.artifacts, patch, brief.requires.artifacts))
 
 
 def _hand_in(copy: WorkingCopy, files: Iterable[Artifact]) -> bytes:
     """Put an answer's own files into the copy, and return the copy's patch."""
     for file in files:
-        if not is_patch(file):
+        if is_patch(file):
+            copy.add_patch(file.content)
+        else:
             copy.write(file.name, _with_same_line_ends(copy, file))
-        elif file.size:
-            copy.merge(file.content)
     patch = copy.diff()
     require_patch_within_limit(patch)
     return patch
+
+
+def _with_patch(
+    files: Iterable[Artifact], patch: bytes, required: Sequence[str]
+) -> tuple[Artifact, ...]:
+    """Return the patch in place of the files, apart from those that the step requires by name."""
+    kept = tuple(file for file in files if file.name in required and not is_patch(file))
+    return (*kept, Artifact.of(PATCH_NAME, patch)) if patch else kept
 
 
 def _with_same_line_ends(copy: WorkingCopy, file: Artifact) -> bytes:
@@ -134,11 +106,3 @@ def _with_same_line_ends(copy: WorkingCopy, file: Artifact) -> bytes:
     if has_crlf and b"\r" not in file.content:
         return file.content.replace(b"\n", b"\r\n")
     return file.content
-
-
-def _patches_in(files: Iterable[Artifact]) -> list[Artifact]:
-    return [file for file in files if file.name == PATCH_NAME]
-
-
-def _list(paths: Sequence[str]) -> str:
-    return f"{', '.join(paths):.1000}"

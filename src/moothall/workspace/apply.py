@@ -14,6 +14,7 @@ from pathlib import Path
 
 from moothall.errors import SetupError
 from moothall.workspace.git import Git, split_paths
+from moothall.workspace.listing import list_project
 from moothall.workspace.safety import require_link_inside, require_safe
 from moothall.workspace.working_copy import LINK_MODE, FileChange, WorkingCopy, parse_changes
 
@@ -31,7 +32,9 @@ class Application:
     diff: str
     """For a person to read."""
     changed_since: Sequence[str]
-    """Other files that the user has changed, so that the checks ran on older versions of them."""
+    """Other files that the user has changed or added, which the checks did not see as they are."""
+    earlier_changes: int
+    """How many earlier rooms' changes it applies too."""
 
     def carry_out(self) -> None:
         """Replace the files. If any step fails or is interrupted, undo all earlier ones."""
@@ -97,11 +100,12 @@ def plan_application(copy: WorkingCopy, earlier_trees: Sequence[str], folder: Pa
     require_safe(copy)
     result = copy.git.line("write-tree")
     users = Git(copy.git.folder, folder)
-    for tree in (*earlier_trees, copy.repository.tree):
+    trees = [*earlier_trees, copy.repository.tree]
+    for tree in trees:
         changes = parse_changes(users.run("diff-tree", "-r", "-z", tree, result))
         differing = _differing_files(users, tree)
         conflicts = _conflicts(changes, differing, folder)
-        if not conflicts:
+        if changes and not conflicts:
             break
     else:
         if _is_applied(changes, _differing_files(users, result), folder):
@@ -114,7 +118,10 @@ def plan_application(copy: WorkingCopy, earlier_trees: Sequence[str], folder: Pa
         if change.mode == LINK_MODE:  # the user's folder may have links that the copy lacks
             require_link_inside(folder, change.path, (copy.path / change.path).readlink())
     diff = users.run("diff-tree", "-r", "-M", "--patch", tree, result).decode(errors="replace")
-    return Application(copy.path, folder, changes, diff, sorted(differing))
+    known = split_paths(users.run("ls-tree", "-rz", "--name-only", tree))
+    changed_since = differing | set(list_project(folder)).difference(known)
+    earlier_changes = len(earlier_trees) - trees.index(tree)
+    return Application(copy.path, folder, changes, diff, sorted(changed_since), earlier_changes)
 
 
 def _differing_files(users: Git, tree: str) -> set[str]:

@@ -1,10 +1,12 @@
 """List the files of a folder that belong to its project: all that git tracks or would offer to."""
 
+import os
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from moothall.protocol.work.workspace import PATCH_NAME
 from moothall.workspace.git import (
     SUBMODULE_MODE,
     Git,
@@ -26,6 +28,42 @@ def list_project(folder: Path) -> list[str]:
     return sorted(set(_walk(folder)))
 
 
+def outer_ignore_rules(folder: Path) -> list[str]:
+    """Return the patterns that git applies in a folder and that are kept outside its files."""
+    run = partial(run_git, folder=folder, environment=user_environment())
+    if not _is_in_a_repository(folder, run):
+        return []
+
+    def path_from(*arguments: str) -> Path:
+        return folder / os.fsdecode(run(arguments).rstrip(b"\n"))
+
+    root = path_from("rev-parse", "--show-toplevel")
+    default = f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git/ignore"
+    sources = [
+        (root, path_from("config", "--path", f"--default={default}", "core.excludesFile")),
+        (root, path_from("rev-parse", "--git-path", "info/exclude")),
+        *((up, up / ".gitignore") for up in reversed(folder.parents) if up.is_relative_to(root)),
+    ]
+    rules: list[str] = []
+    for base, file in sources:
+        lines = file.read_text("utf-8-sig", "replace").splitlines() if file.is_file() else []
+        rules += filter(None, (_rebase(line, folder.relative_to(base)) for line in lines))
+    return rules
+
+
+def _rebase(rule: str, subfolder: Path) -> str | None:
+    """Return a line of an ignore file as it would read in that subfolder, if it applies there."""
+    pattern = rule.removeprefix("!")
+    if rule.startswith("#"):
+        return None
+    if "/" not in pattern.rstrip("/") or pattern.startswith("**/") or not subfolder.parts:
+        return rule
+    prefix = f"{subfolder.as_posix()}/"
+    if not pattern.lstrip("/").startswith(prefix):
+        return None
+    return rule.removesuffix(pattern) + "/" + pattern.lstrip("/").removeprefix(prefix)
+
+
 def list_untracked(run: RunGit) -> list[str]:
     """Return the new files that are not ignored. A repository among them ends with a slash."""
     excluded = (f"--exclude={pattern}" for pattern in CACHES)
@@ -34,6 +72,13 @@ def list_untracked(run: RunGit) -> list[str]:
         f"{folder}/"
         for folder, _, name in (path.rpartition("/") for path in paths)
         if folder and name in FOLDER_MARKERS
+    )
+    known = set(paths)
+    # What `--out` has saved of an earlier room is no part of the project either.
+    marked += tuple(
+        path.removesuffix(PATCH_NAME)
+        for path in paths
+        if path.endswith(f"/{PATCH_NAME}") and path.replace(PATCH_NAME, "receipt.json") in known
     )
     return [path for path in paths if not (path.startswith(marked) or holds_secrets(path))]
 

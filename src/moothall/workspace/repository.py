@@ -36,6 +36,8 @@ class Repository:
         """What others have worked out about the starting tree, such as which tests fail."""
         self.earlier_trees: list[str] = []
         """The starting tree before each patch that `advance` has added."""
+        self.ignored: Sequence[str] = ()
+        """Patterns of files to leave out of drafts, besides those in the tree's own files."""
         self._scratch = ScratchFolder()
         self._git = Git.create(self._scratch.path / "store", self._scratch.path)
         self._idle_copies: list[WorkingCopy] = []
@@ -74,6 +76,7 @@ class Repository:
             with ThreadPoolExecutor(_HASHING_PROCESSES) as threads:
                 list(threads.map(repository._index_pack, packs.values()))
             repository.tree = snapshot.tree
+            repository.ignored = snapshot.ignored
             repository.earlier_trees = list(snapshot.earlier_trees)
             repository._require_within_limits()
         return repository
@@ -126,23 +129,32 @@ class Repository:
             tests_may_change=tests_may_change,
             parts=parts,
             earlier_trees=tuple(self.earlier_trees),
+            ignored=tuple(self.ignored),
         )
 
-    def advance(self, patch: bytes, may_be_there: bool) -> None:
-        """Make the patch a part of the starting tree, unless it is there already or does not apply.
-
-        This is for a new repository, which has not lent any copy.
-        """
+    def takes(self, patch: bytes, *, reverse: bool = False) -> bool:
+        """Whether the patch applies to the starting tree or, with `reverse`, is a part of it."""
         self._git.run("read-tree", self.tree)
-        is_there = may_be_there and self._try_patch(patch, "--check", "--reverse")
-        if is_there or not self._try_patch(patch):
-            return
+        options = ("--reverse",) if reverse else ()
+        try:
+            self._git.run("apply", "--cached", "--check", "-C1", *options, stdin=patch)
+        except GitError:
+            return False
+        return True
+
+    def advance(self, patch: bytes) -> None:
+        """Make the patch a part of the starting tree. This is for one that has lent no copy yet."""
+        self._git.run("read-tree", self.tree)
+        self._git.run("apply", "--cached", "-C1", stdin=patch)
         self.earlier_trees.append(self.tree)
         self._write_tree()
 
     def new_git(self, work_tree: Path) -> Git:
         """Return a git folder of its own for these files, which can read the starting tree."""
-        return Git.create(self._scratch.path / secrets.token_hex(8), work_tree, self.objects)
+        git = Git.create(self._scratch.path / secrets.token_hex(8), work_tree, self.objects)
+        rules = "".join(f"{rule}\n" for rule in self.ignored)
+        (git.folder / "info" / "exclude").write_bytes(rules.encode())
+        return git
 
     @contextmanager
     def working_copy(self, patch: bytes = b"") -> Iterator[WorkingCopy]:
@@ -205,13 +217,6 @@ class Repository:
             entries = b"".join(threads.map(add, shares))
         self._git.run("update-index", "-z", "--index-info", stdin=entries)
         self._write_tree()
-
-    def _try_patch(self, patch: bytes, *options: str) -> bool:
-        try:
-            self._git.run("apply", "--cached", *options, stdin=patch)
-        except GitError:
-            return False
-        return True
 
     def _write_tree(self) -> None:
         """Take the index as the starting tree, and pack whatever of it is not in a pack yet."""

@@ -14,10 +14,11 @@ from moothall.workspace.working_copy import LINK_MODE, BadPatch, FileChange, Wor
 def require_safe(copy: WorkingCopy) -> list[FileChange]:
     """Return the copy's changes, or raise BadPatch."""
     changes = copy.changes()
+    moved = {Path(path).name for path, status, _ in changes if status == "deleted"}
     for path, status, mode in changes:
         if mode == SUBMODULE_MODE:
             raise BadPatch(f"The patch makes {path} a submodule. Give its files.")
-        if status == "added" and is_cache(path):
+        if status == "added" and is_cache(path) and Path(path).name not in moved:
             raise BadPatch(f"The patch adds {path}, which belongs to a cache. Leave it out.")
         if mode == LINK_MODE:
             require_link_inside(copy.path, path, (copy.path / path).readlink())

@@ -8,15 +8,16 @@ import os
 import shutil
 import threading
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
 from moothall.errors import MoothallError
 from moothall.workspace.git import Git, GitError, join_paths, split_paths
 from moothall.workspace.ignored import CACHES
-from moothall.workspace.listing import list_untracked
+from moothall.workspace.patches import has_changes, with_parents
 from moothall.workspace.scratch import remove_path
+from moothall.workspace.staging import remove_special_files, stage_all
 
 LINK_MODE = "120000"
 _STATUSES: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
@@ -62,60 +63,55 @@ class WorkingCopy:
         self.repository = repository
         self.git = git
         self.path = git.work_tree
-        self._commit = commit
+        self.commit = commit
+        self.parents: list[str] = []
+        """The digests of other authors' patches that the copy has been filled with."""
         self._lock = threading.RLock()
 
     def reset(self, patch: bytes = b"") -> None:
         """Go back to the starting tree, and apply the patch. Only changed files are written."""
         with self._lock:
+            self.parents = []
             remove_path(self.path / ".git")
-            _remove_special_files(self.path)
+            remove_special_files(self.path)
             self.git.run("clean", "-ffdxq")
-            self.git.run("-c", "checkout.workers=0", "read-tree", "-u", "--reset", self._commit)
+            self.git.run("-c", "checkout.workers=0", "read-tree", "-u", "--reset", self.commit)
             self._make_users_git()
             self.apply(patch)
 
-    def apply(self, patch: bytes) -> None:
+    def apply(self, patch: bytes, how: str = "--index") -> None:
         """Apply a patch to a clean copy, or raise BadPatch. Git refuses a path that leads out."""
-        if not patch:
+        if not has_changes(patch):
             return
         try:
             with self._lock:
-                self.git.run("apply", "--index", stdin=patch)
+                self.git.run("apply", how, stdin=patch)
         except GitError as error:
             raise BadPatch(f"The patch does not apply: {error.cause}.") from None
 
-    def merge(self, patch: bytes) -> list[str]:
-        """Add a patch to the copy's own change. Return the files that are left with conflicts."""
+    def add_patch(self, patch: bytes) -> None:
+        """Add a patch to the copy's own change, which may hold it already, or raise BadPatch."""
         with self._lock:
-            self._stage()
-            try:
-                self.git.run("apply", "--3way", stdin=patch)
-            except GitError as error:
-                unmerged = split_paths(self.git.run("ls-files", "-z", "--unmerged"))
-                if not unmerged:
-                    raise BadPatch(f"The patch does not apply: {error.cause}.") from None
-                return sorted({entry.partition("\t")[2] for entry in unmerged})
-            return []
+            stage_all(self.git, self.commit)
+            self.apply(patch, "--3way")
 
     def diff(self) -> bytes:
         """Return the change as a patch that `git apply` takes. It is empty if nothing changed."""
         with self._lock:
-            self._stage()
-            return self.git.run(
-                "diff-index", "--cached", "--binary", "--full-index", "-M", self._commit
-            )
+            stage_all(self.git, self.commit)
+            options = ("--cached", "--binary", "--full-index", "-M")
+            return with_parents(self.git.run("diff-index", *options, self.commit), self.parents)
 
     def changes(self) -> list[FileChange]:
         """Return the files that differ from the starting tree."""
         with self._lock:
-            self._stage()
-            return parse_changes(self.git.run("diff-index", "--cached", "-z", self._commit))
+            stage_all(self.git, self.commit)
+            return parse_changes(self.git.run("diff-index", "--cached", "-z", self.commit))
 
     def paths(self) -> list[str]:
         """Return the paths of the copy's files, without caches and whatever else is ignored."""
         with self._lock:
-            self._stage()
+            stage_all(self.git, self.commit)
             return split_paths(self.git.run("ls-files", "-z"))
 
     def restore(self, paths: Iterable[str]) -> None:
@@ -123,7 +119,7 @@ class WorkingCopy:
         with self._lock:
             changed = {change.path for change in self.changes()}.intersection(paths)
             if changed:
-                source = ("--source", self._commit, "--staged", "--worktree")
+                source = ("--source", self.commit, "--staged", "--worktree")
                 listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
                 self.git.run("restore", *source, *listed, stdin=join_paths(changed))
 
@@ -142,34 +138,12 @@ class WorkingCopy:
             raise ValueError(f"{name} is outside the workspace. Give a path within it.")
         return path
 
-    def _stage(self) -> None:
-        """Bring the index up to date with the files."""
-        _remove_special_files(self.path)
-        self.git.run("add", "--update")
-        while True:
-            new = list_untracked(lambda arguments: self.git.run(*arguments))
-            repositories = [path for path in new if path.endswith("/")]
-            if not repositories:
-                break
-            for path in repositories:  # its files count, and its history does not
-                remove_path(self.path / path / ".git")
-        self.git.run("update-index", "--add", "--replace", "-z", "--stdin", stdin=join_paths(new))
-
     def _make_users_git(self) -> None:
         folder = Git.create(self.path / ".git", self.path, self.repository.objects).folder
-        (folder / "refs" / "heads" / "main").write_bytes(f"{self._commit}\n".encode())
-        (folder / "info" / "exclude").write_bytes("\n".join(CACHES).encode())
+        (folder / "refs" / "heads" / "main").write_bytes(f"{self.commit}\n".encode())
+        ignored = (self.git.folder / "info" / "exclude").read_bytes()
+        (folder / "info" / "exclude").write_bytes(ignored + "\n".join(CACHES).encode())
         shutil.copy2(self.git.folder / "index", folder / "index")
-
-
-def _remove_special_files(folder: Path | str) -> None:
-    """Remove pipes and sockets. Git cannot store them, and waits for ever on a piped .gitignore."""
-    with suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                _remove_special_files(entry.path)
-            elif not (entry.is_symlink() or entry.is_file()):
-                Path(entry.path).unlink()
 
 
 def parse_changes(raw_diff: bytes) -> list[FileChange]:

@@ -44,13 +44,14 @@ def apply(
     run_until_stopped(show_and_apply())
 
 
-def _show(receipt: "Receipt", application: "Application") -> None:
+def _show(receipts: list["Receipt"], application: "Application") -> None:
     from moothall.cli.display.receipts import describe_receipt
 
     print(output.sanitize(application.diff), end="", flush=True)
-    _note(f"The receipt of room {receipt.room} is signed by {receipt.key}.")
-    for line in describe_receipt(receipt):
-        _note(line)
+    for receipt in receipts:
+        _note(f"The receipt of room {receipt.room} is signed by {receipt.key}.")
+        for line in describe_receipt(receipt):
+            _note(line)
     if others := application.changed_since:
         _note(
             f"The checks did not see your later changes to {_count_files(len(others))}: "

@@ -79,7 +79,8 @@ def _require_same_request(room: LiveRoom, digest: str) -> None:
     if room.state.erased:
         raise Refusal("conflict", "The room that this key opened has been erased. Use a new key.")
     if room.state.request != digest:
-        raise Refusal("conflict", "That key already opened a different room. Use a new key.")
+        why = "That key already opened a different room, with another goal, team or files."
+        raise Refusal("conflict", f"{why} Use a new key.")
 
 
 async def _require_may_follow_up(caller: Caller, earlier: str) -> None:

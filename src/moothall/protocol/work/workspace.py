@@ -1,5 +1,6 @@
 """A workspace as the log records it. A draft in such a room is a patch to its starting tree."""
 
+import re
 from operator import not_
 from typing import Annotated, Final
 
@@ -34,6 +35,8 @@ class Snapshot(StartingTree):
     """The packs, cut into pieces, in order. Each is named PACK/PIECE."""
     earlier_trees: Annotated[tuple[TreeId, ...], Field(max_length=MAX_PARTS)] = ()
     """In a follow-up: the tree before each earlier room's change was added to it, oldest first."""
+    ignored: tuple[str, ...] = ()
+    """The asker's patterns for git to ignore, besides those in the tree's own files."""
 
     @property
     def starting_tree(self) -> StartingTree:
@@ -42,4 +45,4 @@ class Snapshot(StartingTree):
 
 def is_patch(file: Artifact) -> bool:
     """Whether this is a change to the workspace. In a prompt it may be named N/changes.patch."""
-    return file.name.rpartition("/")[2] == PATCH_NAME
+    return re.fullmatch(rf"(\d+/)?{re.escape(PATCH_NAME)}", file.name) is not None

@@ -91,9 +91,11 @@ def _to_vote(value: object, poll: Poll, goal: str) -> Vote | Decline:
             return Vote()
         case Conclude() | Completion():
             wordings = (value.text, mark_unrun_blocks(value.text, {}, goal))
-            for number, option in enumerate(options, 1):
-                if option in wordings:
-                    return Vote(number)
+            alike = [number for number, option in enumerate(options, 1) if option in wordings]
+            # Drafts with the same words may differ in their files.
+            same = [n for n in alike if poll.options[n - 1].artifacts == value.artifacts]
+            if alike:
+                return Vote((same or alike)[0])
             return Decline("It concludes otherwise.")
         case str() if value in options:
             return Vote(options.index(value) + 1)

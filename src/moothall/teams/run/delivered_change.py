@@ -19,9 +19,9 @@ from moothall.workspace.apply import Application, plan_application
 
 
 class DeliveredChange(NamedTuple):
-    """A verified receipt, and what its change would do to a folder."""
+    """What a room's change would do to a folder, and the verified receipts behind all of that."""
 
-    receipt: Receipt
+    receipts: list[Receipt]
     application: Application
 
 
@@ -36,16 +36,23 @@ async def open_delivered_change(
         patch = await log.fetch_patch(client.hub)
         if log.state.status != "delivered":
             raise SetupError(f"Room {room} is {log.state.status}, so it has no change to apply.")
-        if not patch:
+        if not (patch or snapshot.earlier_trees):
             raise SetupError(f"Room {room} changed no file, so there is nothing to apply.")
-        receipt = _verify(log, patch, client.welcome.public_key)
+        hub_key = client.welcome.public_key
+        own = [_verify(log, patch, hub_key)] if patch else []
+        earlier = [each for each in await log.fetch_changes(client.hub) if each.log is not log]
 
         folder = (folder or own_project(client, log.state) or Path()).expanduser().resolve()
         if not folder.is_dir():
             raise SetupError(f"{folder} is no folder. Name your project's with --workspace.")
         repository = await download_snapshot(client.hub, room, snapshot)
     with repository, repository.working_copy(patch) as copy:
-        yield DeliveredChange(receipt, plan_application(copy, snapshot.earlier_trees, folder))
+        application = plan_application(copy, snapshot.earlier_trees, folder)
+        first = len(earlier) - application.earlier_changes
+        if first < 0:
+            raise SetupError(f"Room {room} follows one that cannot be verified. Start anew.")
+        carried = [_verify(*change, hub_key) for change in earlier[first:]]
+        yield DeliveredChange([*carried, *own], application)
 
 
 def _verify(log: RoomLog, patch: bytes, hub_key: str) -> Receipt:

@@ -1,24 +1,28 @@
 """Make a new room's workspace from a folder, an earlier room's result, or a parent's copy."""
 
+import logging
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 
 from moothall.client.client import Client
-from moothall.client.room_log import RoomLog
+from moothall.client.room_log import DeliveredPatch, RoomLog
 from moothall.client.snapshots import download_snapshot, upload_snapshot
 from moothall.config.environment import Settings
-from moothall.errors import SetupError
+from moothall.errors import Refusal, SetupError
 from moothall.formats.text import replace_surrogates
+from moothall.protocol import requests
 from moothall.protocol.link import Link
 from moothall.protocol.work.workspace import Snapshot
 from moothall.rules.state.room import Room
 from moothall.runtime.context import WorkContext
 from moothall.teams.run.options import RunOptions, list_files
 from moothall.threads import run_in_thread
-from moothall.workspace.listing import list_project
+from moothall.workspace.listing import list_project, outer_ignore_rules
+from moothall.workspace.patches import split_by_file
 from moothall.workspace.repository import Repository
 
 
@@ -36,10 +40,16 @@ class NewWorkspace:
         return replace_surrogates(str(self.project)) if self.project else None
 
     async def upload(self, hub: Link, room: str) -> None:
-        """Send whatever the room lacks of the snapshot."""
-        if self.repository:
-            state = (await RoomLog.read(hub, room)).state
+        """Send whatever the room lacks of the snapshot. A room that cannot take it is cancelled."""
+        if self.repository is None:
+            return
+        state = (await RoomLog.read(hub, room)).state
+        try:
             await upload_snapshot(hub, room, self.repository, state.missing_parts)
+        except Refusal as refusal:
+            if refusal.code == "limit":  # so the room could never begin
+                await hub.request(requests.Cancel(room=room))
+            raise
 
 
 @asynccontextmanager
@@ -52,20 +62,22 @@ async def open_workspace(
     folder = None if given is None else _require_folder(given)
     earlier_project = own_project(client, earlier.state) if earlier else None
     tests_may_change = options.get("allow_test_changes", False)
+    carried: list[DeliveredPatch] = []
+    patch = b""
     if parent and parent.copy and parent.brief.workspace and folder == parent.copy.path:
         # Its author could have written the copy's own `.git`, so that must not list the files.
         paths = await run_in_thread(parent.copy.paths)
         repository = await run_in_thread(Repository.of_folder, parent.copy.path, paths)
         tests_may_change |= parent.brief.workspace.tests_may_change
         folder = parent.resources.project
-        patches = []
+        repository.ignored = parent.brief.workspace.ignored
     elif folder:
         repository = await run_in_thread(_snapshot_folder, folder)
-        patches = await _patches_so_far(hub, earlier)
+        carried = await earlier.fetch_changes(hub) if earlier else []
     elif earlier and earlier.state.workspace:
         repository = await download_snapshot(hub, earlier.room, earlier.require_snapshot())
         folder = earlier_project
-        patches = [await earlier.fetch_patch(hub)]
+        patch = await earlier.fetch_patch(hub)
     elif tests_may_change:
         raise SetupError("Changes to tests can be allowed only in a workspace. Give one.")
     else:
@@ -73,8 +85,9 @@ async def open_workspace(
         return
 
     with repository:
-        for patch in filter(None, patches):
-            await run_in_thread(repository.advance, patch, given is not None)
+        if patch:
+            await run_in_thread(repository.advance, patch)
+        await run_in_thread(_add_missing_changes, repository, carried)
         snapshot = await run_in_thread(repository.describe, tests_may_change)
         yield NewWorkspace(folder, snapshot, repository)
 
@@ -96,7 +109,10 @@ def own_project(client: Client, state: Room) -> Path | None:
 
 def _snapshot_folder(folder: Path) -> Repository:
     paths = _without_own_files(folder, list_project(folder))
-    return Repository.of_folder(folder, paths)
+    ignored = outer_ignore_rules(folder)
+    repository = Repository.of_folder(folder, paths)
+    repository.ignored = ignored
+    return repository
 
 
 def _without_own_files(folder: Path, paths: Sequence[str]) -> Iterable[str]:
@@ -107,13 +123,22 @@ def _without_own_files(folder: Path, paths: Sequence[str]) -> Iterable[str]:
     return (path for path in paths if not (folder / path).is_relative_to(home))
 
 
-async def _patches_so_far(hub: Link, log: RoomLog | None) -> list[bytes]:
-    """Return what this room and those that it follows have delivered, oldest first."""
-    patches: list[bytes] = []
-    while log and log.state.workspace:
-        patches.insert(0, await log.fetch_patch(hub))
-        log = await RoomLog.find(hub, log.follows) if log.follows else None
-    return patches
+def _add_missing_changes(repository: Repository, changes: Sequence[DeliveredPatch]) -> None:
+    """Add those of the earlier rooms' changes that the user has not applied to the folder."""
+    newest_first = reversed(changes)
+    missing = takewhile(lambda each: not repository.takes(each.patch, reverse=True), newest_first)
+    for log, patch in reversed(list(missing)):
+        if repository.takes(patch):
+            repository.advance(patch)
+        elif any(map(repository.takes, split_by_file(patch))):
+            raise SetupError(
+                f"Your folder lacks a part of the change of room {log.room}, and the rest does not "
+                "fit it. Leave out --workspace to go on from that room, or leave out --after."
+            )
+        else:
+            logging.getLogger("moothall").warning(
+                "You have edited all that room %s changed, so your version stands.", log.room
+            )
 
 
 def _require_folder(given: str | PathLike[str]) -> Path:

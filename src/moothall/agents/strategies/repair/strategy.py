@@ -64,7 +64,7 @@ def _start_afresh(work: Work) -> None:
         copy = require_copy(work)
         copy.reset()
         for patch in filter(is_patch, members_files(work)):
-            copy.merge(patch.content)
+            copy.add_patch(patch.content)
 
 
 def _present(work: Work, suspect: Suspect, failures: str) -> Prompt:
