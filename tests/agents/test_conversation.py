@@ -205,3 +205,15 @@ def test_a_judge_of_long_work_gets_the_latest_results_and_discloses_the_rest():
     result, _ = run("qav", author, checks=[checks.Judge(model=judge)], budget=AMPLE)
     assert "PAGE-59 " in judge.prompts[0]
     assert "what the authors' earlier calls gave" in result.verdicts[0].unseen
+
+
+@pytest.mark.parametrize("window", [{"context": 6000}, {}])
+def test_the_notes_of_a_model_without_tool_calls_are_compacted_too(provider, window):
+    provider.rules = [lambda body: len(json.dumps(body)) > 20_000 and (413, "Too large")]
+    choices = [{"tool": "look", "arguments": {"n": n, "size": 1500}} for n in range(20)]
+    replies = [*map(json.dumps, choices), '{"tool": "none"}', "Done"]
+    provider.will(*(Answer(reply, tokens=None) for reply in replies))
+    agent = Agent("a", model=provider.model(tool_calls=False, **window), tools=[look])
+    result, _ = run("qav", agent, budget=AMPLE)
+    assert (result.answer, result.unseen) == ("Done", ["a: its earlier steps, except in an outline"])
+    assert "PAGE-19 " in json.dumps(provider.requests[-1].body)

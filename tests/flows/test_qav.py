@@ -178,10 +178,11 @@ def test_each_role_may_have_its_own_model():
     assert "2+2?" in answers.prompts[0]
 
 
-def test_a_rejection_moves_one_model_up_and_two_repairs_precede_a_fresh_sample():
+def test_a_rejection_moves_one_model_up_and_a_small_one_starts_afresh_after_two_repairs():
     cheap = ScriptedModel(["first"])
     dear = ScriptedModel(["second", "third", "yes"])
-    team = Team("t", [Agent("a")], model=[cheap, dear], checks=[checks.Contains("yes")])
+    ladder = [cheap, {"name": "dear", "backend": dear, "small": True}]
+    team = Team("t", [Agent("a")], model=ladder, checks=[checks.Contains("yes")])
     assert team.run_sync("Go").answer == "yes"
     repair, repair_again, fresh = dear.prompts
     assert all("must contain 'yes'" in prompt for prompt in dear.prompts)

@@ -17,6 +17,8 @@ from moothall.tools.core.toolbox import Toolbox
 
 MAX_BYTES = 600_000
 """About 170,000 tokens. Even where a window takes more, each round pays for all of them."""
+COMPACTED = "its earlier steps, except in an outline"
+"""What a model has not seen, once its conversation is compacted."""
 
 # Shares of the room that the opening leaves.
 _WARNING_AT = 0.8

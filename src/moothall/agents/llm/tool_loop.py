@@ -11,7 +11,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from moothall.agents.llm.budget_watch import BudgetWatch
-from moothall.agents.llm.conversation import Conversation
+from moothall.agents.llm.conversation import COMPACTED, Conversation
 from moothall.agents.llm.stalls import StallDetector, Stalled
 from moothall.models.prompt import Passage, Prompt, PromptTooLong
 from moothall.runtime.context import WorkContext
@@ -132,7 +132,7 @@ class ToolLoop:
         """Return the conversation, with a reminder of any uses that it does not show."""
         prompt = self.conversation.prompt
         if self.conversation.is_compacted:
-            self._context.disclose(unseen=["its earlier steps, except in an outline"])
+            self._context.disclose(unseen=[COMPACTED])
         if self._toolbox is None or self._context.models.has_reply(step):
             return prompt
         materials = prompt.leading_materials  # they stay first, for the provider's cache

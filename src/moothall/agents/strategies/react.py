@@ -1,8 +1,13 @@
 """The `react` strategy: think, use a tool and read its outcome, until there is enough to answer."""
 
+from collections.abc import Sequence
+
 from pydantic import PositiveInt
 
 from moothall.agents.llm.budget_watch import BudgetWatch
+from moothall.agents.llm.conversation import COMPACTED, MAX_BYTES
+from moothall.formats.text import shorten
+from moothall.models.prompt import PromptTooLong
 from moothall.agents.llm.mind import Mind
 from moothall.agents.llm.stalls import StallDetector
 from moothall.agents.llm.tool_menu import ToolChoice
@@ -10,6 +15,8 @@ from moothall.agents.tactics import tactics_for
 from moothall.config.options import Options
 from moothall.runtime.prompts.tuning import tuning_for
 from moothall.tools.core.outcome import ToolOutcome
+
+_OUTLINE_CHARACTERS = 240
 
 
 class React(Options):
@@ -34,12 +41,20 @@ async def use_tools(mind: Mind, rounds: int | None = None, *, thinks: bool) -> l
     context = mind.work.context
     tactics = tactics_for(mind.model)
     limit = rounds or tuning_for(mind.model).max_tool_uses
-    budget = BudgetWatch(context, await context.resources.open_model(mind.model))
+    model = await context.resources.open_model(mind.model)
+    max_size = min(model.capacity or MAX_BYTES, MAX_BYTES) // 2
+    budget = BudgetWatch(context, model)
     stalls = StallDetector()
     notes: list[object] = []
     outcomes: list[ToolOutcome] = []
     while len(outcomes) != limit:
-        choice = await tactics.choose_tool(mind, notes, outcomes, thinks=thinks)
+        try:
+            choice = await tactics.choose_tool(mind, notes, outcomes, thinks=thinks)
+        except PromptTooLong:
+            max_size = _size(notes) * 2 // 3
+            if not _compact(mind, notes, max_size):
+                raise
+            continue
         if choice is None or (outcomes and _is_stuck(choice, outcomes[-1])):
             break
         outcome = await mind.use(choice.tool, choice.arguments)
@@ -47,12 +62,36 @@ async def use_tools(mind: Mind, rounds: int | None = None, *, thinks: bool) -> l
         notes.append(outcome)
         if limit:
             continue
+        if _compact(mind, notes, max_size):
+            stalls.allow_rereading()
         stalls.add_round([outcome])
         notes += filter(None, [stalls.warning])
         if stalls.reason_to_stop or budget.margin(context.models.last_usage.input_tokens) < 1:
             notes.append("You can use no more tools. Hand in what you have, and say what is left.")
             break
     return notes
+
+
+def _compact(mind: Mind, notes: list[object], max_size: int) -> bool:
+    """If the notes are too long, shorten all but the latest, and return whether that helped."""
+    before = _size(notes)
+    if before <= max_size:
+        return False
+    recent = [notes.pop()]
+    while notes and _size([notes[-1], *recent]) < max_size // 4:
+        recent.insert(0, notes.pop())
+    outline = [shorten(str(note), _OUTLINE_CHARACTERS) for note in notes]
+    while _size(outline) > max_size // 4:
+        del outline[0]
+    notes[:] = [*outline, *recent]
+    if _size(notes) >= before:
+        return False
+    mind.work.context.disclose(unseen=[COMPACTED])
+    return True
+
+
+def _size(notes: Sequence[object]) -> int:
+    return sum(len(str(note).encode()) for note in notes)
 
 
 def _is_stuck(choice: ToolChoice, last: ToolOutcome) -> bool:

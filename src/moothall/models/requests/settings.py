@@ -107,7 +107,8 @@ def _known_settings(backend: Backend) -> set[str]:
     """Return the names of the settings that the backend declares, or none if it declares none."""
     known: set[str] = set()
     for kind in type(backend).__mro__:
-        declared = getattr(sys.modules.get(kind.__module__), f"{kind.__name__}Settings", None)
+        name = kind.__name__.replace("BedrockConverse", "Bedrock")
+        declared = getattr(sys.modules.get(kind.__module__), f"{name}Settings", None)
         if declared and declared is not ModelSettings:
             known |= declared.__annotations__.keys()
     return known
