@@ -215,5 +215,8 @@ def test_the_notes_of_a_model_without_tool_calls_are_compacted_too(provider, win
     provider.will(*(Answer(reply, tokens=None) for reply in replies))
     agent = Agent("a", model=provider.model(tool_calls=False, **window), tools=[look])
     result, _ = run("qav", agent, budget=AMPLE)
-    assert (result.answer, result.unseen) == ("Done", ["a: its earlier steps, except in an outline"])
+    assert (result.answer, result.unseen) == (
+        "Done",
+        ["a: its earlier steps, except in an outline"],
+    )
     assert "PAGE-19 " in json.dumps(provider.requests[-1].body)

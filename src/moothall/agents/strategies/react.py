@@ -6,13 +6,13 @@ from pydantic import PositiveInt
 
 from moothall.agents.llm.budget_watch import BudgetWatch
 from moothall.agents.llm.conversation import COMPACTED, MAX_BYTES
-from moothall.formats.text import shorten
-from moothall.models.prompt import PromptTooLong
 from moothall.agents.llm.mind import Mind
 from moothall.agents.llm.stalls import StallDetector
 from moothall.agents.llm.tool_menu import ToolChoice
 from moothall.agents.tactics import tactics_for
 from moothall.config.options import Options
+from moothall.formats.text import shorten
+from moothall.models.prompt import PromptTooLong
 from moothall.runtime.prompts.tuning import tuning_for
 from moothall.tools.core.outcome import ToolOutcome
 
