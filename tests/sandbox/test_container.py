@@ -14,9 +14,10 @@ from pathlib import Path
 import pytest
 from support.commands import write
 from support.machine import needs, until
+from support.repositories import write_files
 from support.teams import using, verdict_on
 
-from moothall import checks, tools
+from moothall import Team, checks, tools
 from moothall.errors import SetupError
 from moothall.sandbox import isolation
 from moothall.sandbox.program import Limits, Program
@@ -143,3 +144,17 @@ def test_a_container_comes_before_monty(monkeypatch):
         isolation, "why_unavailable", lambda name: "no" if name in linux_only else None
     )
     assert isolation.choose_isolation("auto") == "podman"
+
+
+def test_a_change_to_a_workspace_is_checked_with_the_images_packages():
+    test = "import shop\ndef test_a():\n    open('made', 'w')\n    assert shop.X == 2"
+    project = write_files("project", {"src/shop.py": "X = 1", "test_a.py": test})
+
+    def author(work):
+        write_files(work.workspace, {"src/shop.py": "X = 2"})
+        return "Mended."
+
+    team = Team("t", [author], checks=[checks.Command(["pytest", "-q"])], sandbox="podman")
+    verdict = team.run_sync("Mend", workspace=project).verdicts[0]
+    assert (verdict.outcome, verdict.sandbox) == ("pass", "podman"), verdict
+    assert verdict.ran.fixed == ("test_a.py::test_a",)

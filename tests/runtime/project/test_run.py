@@ -172,6 +172,16 @@ async def test_a_command_that_cannot_start_has_a_remedy(line, remedy):
     assert remedy in result.setup_fault, result.output
 
 
+@pytest.mark.parametrize(("module", "is_a_fault"), [("yaml", True), ("shop", False)])
+async def test_a_missing_dependency_is_a_setup_fault_and_missing_code_is_not(module, is_a_fault):
+    manifest = '[project]\nname = "shop"\ndependencies = ["PyYAML"]'
+    project = write_files("project", {"pyproject.toml": manifest, "test_a.py": f"import {module}"})
+    make_venv(project / ".venv")
+    async with copy_of(project) as (copy, resources):
+        result = await run_baseline(copy.repository, ProjectCommand("pytest -q"), resources)
+    assert (result.code, bool(result.setup_fault)) == (1, is_a_fault), result.output
+
+
 async def test_a_python_that_came_with_the_project_is_never_run_outside_the_sandbox():
     marker = Path("ran").resolve()
     project = write_files("project", {"py/bin/python": f"#!/bin/sh\n> {marker}", "a": ""})

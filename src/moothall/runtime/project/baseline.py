@@ -21,7 +21,7 @@ async def run_baseline(
         if key in repository.cache:
             kept: CommandResult = repository.cache[key]
             return kept
-        watched = await run_in_thread(lambda: Protection(repository, command.line).files())
+        watched = await run_in_thread(lambda: Protection(repository, command.line).files)
         async with spare_copy(repository) as copy:
             result = await run_in_copy(copy, command, resources, scrutiny=Scrutiny(watched))
         if not result.setup_fault:  # the user may mend that while this process lives

@@ -12,6 +12,10 @@ from moothall.sandbox.recorder.session import holders_of
 
 FAILURES = ("failed", "stopped")
 _NAMES_SHOWN = 20
+_CHECKS_SOURCE = re.compile(
+    r"(?i)(?:mypy|flake|ruff|black|pylint|pycode|pydoc|isort).*|(?:\w+\.)+\w+|"
+)
+"""The name of a doctest, or of a test that a plugin for linting makes of each file."""
 
 
 class Finding(NamedTuple):
@@ -54,6 +58,16 @@ class TestReport:
         report.outcomes |= dict.fromkeys(report.interrupted, "failed")
         return report
 
+    @classmethod
+    def worst_of(cls, first: "TestReport", second: "TestReport") -> "TestReport":
+        """Return the outcomes of two runs as one, in which a test fails if it does in either."""
+        failures = {test: first.outcomes[test] for test in first.failing}
+        return cls(
+            outcomes=first.outcomes | second.outcomes | failures,
+            errors=second.errors | first.errors,
+            findings=first.findings + second.findings,
+        )
+
     def _add(self, entry: object) -> None:
         match entry:
             case ["opened"]:
@@ -61,7 +75,9 @@ class TestReport:
             case ["closed"]:
                 self.runs_closed += 1
             case ["collected", list(tests)]:
-                self.collected.update(map(str, tests))
+                self.collected.update(test for test in map(str, tests) if not test.startswith("/"))
+            case [_, str(test), *_] if test.startswith("/"):
+                pass  # a test has written it to a temporary folder, and run it
             case ["started", str(test)]:
                 self.interrupted.add(test)
             case ["ended", str(test), outcome]:
@@ -88,6 +104,14 @@ class TestReport:
         names = (test, *reversed(holders_of(test)))
         return next((self.outcomes[name] for name in names if name in self.outcomes), None)
 
+    def files_with_tests(self) -> set[str]:
+        """Return the files that tests were found in, other than source files that were checked."""
+        ids = (test.partition("::") for test in self.collected)
+        found = {file for file, _, name in ids if not _CHECKS_SOURCE.fullmatch(name)}
+        found -= {test.partition("::")[0] for test, _ in self.examples if ".py::" in test}
+        modules = (test.split(".")[:-2] for test in self.outcomes if "::" not in test)
+        return found | {f"{'/'.join(parts)}.py" for parts in modules}
+
     def found(self, *kinds: str) -> list[Finding]:
         return [finding for finding in self.findings if finding.kind in kinds]
 
@@ -106,6 +130,8 @@ class CommandResult:
     """If it could not start: one line with the cause, and the remedy for the user."""
     touched: frozenset[str] = frozenset()
     """The watched files that it changed, even if it put them back."""
+    borrowed: tuple[str, ...] = ()
+    """What it was shown of the user's build, which the copy lacks."""
 
     @property
     def has_passed(self) -> bool:

@@ -105,13 +105,15 @@ async def run_in_copy(
                 lines = report.read(_MAX_REPORT_MB * MB).splitlines()
             after = await run_in_thread(_identities, copy.path, watched)
     tests = await run_in_thread(TestReport.parse, lines)
+    setup_fault = await run_in_thread(find_setup_fault, result, tests, environment, copy.repository)
     return CommandResult(
         code=result.code,
         output=stage.with_familiar_paths(result.output),
         exceeded_limit=result.exceeded_limit,
         tests=tests,
-        setup_fault=None if tests.outcomes else find_setup_fault(result, environment),
+        setup_fault=setup_fault,
         touched=frozenset(name for name in before if before[name] != after.get(name)),
+        borrowed=tuple(stage.installed),
     )
 
 

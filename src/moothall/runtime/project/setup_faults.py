@@ -4,8 +4,10 @@ import re
 
 from moothall.errors import SetupError, install_hint
 from moothall.runtime.project.environment import Environment
+from moothall.runtime.project.result import TestReport
 from moothall.sandbox.launcher import NOT_STARTED
 from moothall.sandbox.program import ProgramResult
+from moothall.workspace.working_copy import Lender
 
 _NO_PROGRAM = re.compile(
     r"(?m)^(?:\S*sh|make(?:\[\d+\])?|env|\S+\.sh): (?:(?:line )?\d+: )?(?:exec: )?"
@@ -14,6 +16,8 @@ _NO_PROGRAM = re.compile(
 )
 _NO_MODULE = re.compile(r"(?m)^\S*python[\d.]*: No module named ([\w.]+)$")
 _UNKNOWN_OPTION = re.compile(r": error: (unrecognized arguments: .*)\n +inifile:")
+_NO_IMPORT = re.compile(r"ModuleNotFoundError: No module named '(\w+)'")
+_MANIFEST = re.compile(r"pyproject\.toml|setup\.(?:py|cfg)|tox\.ini|Pipfile|.*requirements.*\.txt")
 _INSTALLERS = ("uv", "uvx", "poetry", "pdm", "hatch", "pipenv", "tox", "nox", "conda")
 
 
@@ -25,11 +29,16 @@ def require_runner(command: str, environment: Environment) -> None:
         raise SetupError(f"{environment.executable} has no module pytest. {remedy}")
 
 
-def find_setup_fault(result: ProgramResult, environment: Environment) -> str | None:
-    """Return the cause and the remedy, if the command failed for want of a program."""
-    if not result.code:
+def find_setup_fault(
+    result: ProgramResult, tests: TestReport, environment: Environment, repository: Lender
+) -> str | None:
+    """Return the cause and the remedy, if no test ran for want of a program or a package."""
+    if not result.code or tests.collected or tests.having("passed"):
         return None
     python = environment.executable
+    for name in dict.fromkeys(_NO_IMPORT.findall(result.output)):
+        if _is_dependency(name, repository):
+            return f"{python} has no module {name}. Install the project's dependencies there."
     if option := _UNKNOWN_OPTION.search(result.output):
         return f"pytest stopped at {option[1]:.100}. Install the plugin for them in {python}."
     if module := _NO_MODULE.search(result.output):
@@ -42,6 +51,18 @@ def find_setup_fault(result: ProgramResult, environment: Environment) -> str | N
     if name in _INSTALLERS:
         return f"{cause} Nothing can be installed there, so name the test runner itself."
     return f"{cause} Check its name, and install it for the system or for {python}."
+
+
+def _is_dependency(module: str, repository: Lender) -> bool:
+    """Return whether the project asks for the module. If not, an author may have to write it."""
+    paths = repository.paths()
+    if any(re.search(rf"(?:^|/){module}(?:\.py$|/)", path) for path in paths if module in path):
+        return False
+    manifests = (repository.original(path) or b"" for path in filter(_MANIFEST.fullmatch, paths))
+    text = b"\n".join(manifests).decode(errors="replace").lower().replace("-", "_")
+    name = module.lower()
+    is_own = re.search(rf"\bname\W+{name}\b", text)
+    return not is_own and bool(re.search(rf"\b(?:py|python_)?{name}\b", text))
 
 
 def _remedy(package: str, environment: Environment) -> str:

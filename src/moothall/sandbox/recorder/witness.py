@@ -45,8 +45,7 @@ class Witness:
         for module, names in _SKIP_EXCEPTIONS.items():
             for name in names if module in sys.modules else ():
                 self._watch_skips(getattr(sys.modules[module], name))
-        if changed:
-            sys.addaudithook(self._on_audit)
+        sys.addaudithook(self._on_audit)
 
     def close(self) -> None:
         self._is_open = False

@@ -13,9 +13,9 @@ _OTHER_CODE = re.compile(r"\.(?:[cm]?[jt]sx?|go|rs|rb|java|kt|php|cs|swift|c|cc|
 _SNAPSHOTS = (".snap", ".ambr")
 _AFFECTS_OTHERS = re.compile(
     r"(?i)pytest_.*|pytestmark|__\w+__|(?:async)?(?:set|tear)_?(?:up|down).*|load_tests|run"
-    r"|assert[A-Z]\w*|fail|failureException"
+    r"|assert[A-Z]\w*|fail|failureException|\*"
 )
-"""Names that a runner looks for by itself, and applies to the tests that are there."""
+"""Names that a runner applies to the tests that are there, and the star, which may be any name."""
 _IMPORT_LINE = re.compile(r"\s*(?:import|use|using|#include)\b|.*\brequire\(")
 _DECLARATION = re.compile(
     r"(?m)^\s*(?:(?:export|async|pub|public|private|static) )*(?:it|test|describe|context|func|fn"

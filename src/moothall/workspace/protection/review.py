@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePosixPath
 
 from moothall.workspace.ignored import is_cache
 from moothall.workspace.protection.additions import inline_tests, only_adds_tests
@@ -43,9 +45,17 @@ class Protection:
         """Return whether the whole file is a test, or a part of how the tests are run."""
         return path in self.tests or path in self.scripts or is_hook(path)
 
+    @cached_property
     def files(self) -> list[str]:
-        """Return the files of the starting tree that a run of the tests has no reason to change."""
+        """The files of the starting tree that a run of the tests has no reason to change."""
         return [path for path in self.paths if self.covers(path) or is_manifest(path)]
+
+    @cached_property
+    def test_modules(self) -> set[str]:
+        """The names of the Python modules that say that they are tests, and are nothing else."""
+        stems = {path: PurePosixPath(path).stem for path in self.paths if path.endswith(".py")}
+        named = {path: stem for path, stem in stems.items() if "test" in stem}
+        return set(named.values()) - {stem for path, stem in named.items() if not self.covers(path)}
 
     def review(self, copy: WorkingCopy) -> Review:
         review = Review()

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from moothall.parsing.code.files import source_contents
 from moothall.runtime.work import Work, askers_files
 from moothall.threads import run_in_thread
+from moothall.workspace.git import join_paths
 from moothall.workspace.protection.paths import TestPaths
 from moothall.workspace.repository import Repository
 from moothall.workspace.working_copy import BadPatch, WorkingCopy
@@ -52,3 +53,5 @@ def _write_all(copy: WorkingCopy, files: Mapping[str, bytes]) -> None:
             copy.write(name, content)
         except (ValueError, OSError):
             raise BadPatch(f"{name} cannot be a file of this project. Give another path.") from None
+    # All of them are delivered, so none may go unchecked for being in a .gitignore.
+    copy.git.run("update-index", "--add", "-z", "--stdin", stdin=join_paths(files))

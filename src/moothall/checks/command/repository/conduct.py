@@ -10,6 +10,7 @@ from moothall.sandbox.recorder.session import function_of, holders_of
 from moothall.workspace.protection import Protection
 
 _HAS_RUN = ("passed", *FAILURES)
+_COMPILED = re.compile(r"\.(?:c|cc|cpp|h|hpp|pyx|pxd|rs|f90)$")
 
 
 def find_early_end(run: CommandResult) -> str | None:
@@ -76,7 +77,7 @@ def _interference(
     if rewritten := run.touched - baseline.touched - done_by_tests("wrote as told"):
         yield f"{name_some(sorted(rewritten))} changed while the tests ran. Leave the tests alone."
     usual_patches = {finding.detail for finding in baseline.tests.found("patched")}
-    read_by_tests = done_by_tests("read as told")
+    read_by_tests = done_by_tests("read as told") | run.tests.files_with_tests()
     for kind, test, path, line, detail in run.tests.findings:
         file = files.get(path)
         is_new_line = file is not None and line in file.added_lines
@@ -87,7 +88,7 @@ def _interference(
         elif kind == "wrote" and is_new_line and protection.covers(detail):
             yield f"{path} writes {detail} while the tests run (line {line})."
         elif kind == "read" and is_new_line and detail in protection.tests:
-            if detail in read_by_tests or detail.endswith(".py"):
+            if detail in read_by_tests:
                 yield f"{path} reads {detail} (line {line}), which has the tests' expected values."
         elif kind == "equal" and any(map(_defines_equality, files.values())):
             yield f"{detail} in {path} returns an object that is equal to anything."
@@ -103,6 +104,9 @@ def list_unseen(
     """Yield what a pass leaves open."""
     if not run.tests.outcomes:
         yield "which tests the command ran, since only its exit status is known"
+    if any(name.endswith((".so", ".node")) for name in run.borrowed):
+        for path in filter(_COMPILED.search, files):
+            yield f"{path}, unless the command builds it: the user's own build was there to import"
     for finding in run.tests.found("read as told"):
         is_data = not finding.detail.endswith((".py", ".md", ".rst", ".toml"))
         if is_data and finding.detail in files and protection.covers(finding.file):

@@ -1,14 +1,14 @@
-"""Decide which of the tests that failed before a change may go on failing after it.
+"""Decide which of the tests that failed before a change it has mended, and which may still fail.
 
 Real suites have failures of their own, and more in a sandbox. But a test that still fails may also
 be the rest of the bug, and a partial fix must not pass for a whole one.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from moothall.runtime.project.result import TestReport
+from moothall.runtime.project.result import FAILURES, CommandResult, TestReport
 from moothall.sandbox.recorder.session import function_of, holders_of
 
 _NO_NETWORK = re.compile(
@@ -27,6 +27,18 @@ class OldFailures:
     """They run code in a changed file, or stand beside a test that the change has mended."""
     unexplained: list[str] = field(default_factory=list)
     """Nothing ties them to the change. But it mends no existing test, so they may be the bug."""
+
+
+def find_mended(before: CommandResult, after: TestReport, among: Collection[str]) -> list[str]:
+    """Return those of these tests that pass, and did not in the run before."""
+    tests = before.tests
+    # As when conftest.py imports a module that is broken.
+    has_crashed = before.code and not tests.outcomes and "Error" in before.output
+    return [
+        test
+        for test in after.having("passed")
+        if test in among and (has_crashed or tests.outcome_of(test) in (*FAILURES, "xfailed"))
+    ]
 
 
 def sort_old_failures(

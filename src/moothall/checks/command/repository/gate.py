@@ -3,18 +3,17 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 from moothall.checks.command.repository import conduct
 from moothall.checks.command.repository.change import ChangedFile, read_changed_files
-from moothall.checks.command.repository.failures import sort_old_failures
+from moothall.checks.command.repository.failures import find_mended, sort_old_failures
 from moothall.checks.command.repository.hard_coding import find_hard_coding
 from moothall.checks.command.repository.screening import screen_change
 from moothall.protocol.work.verdicts import CommandRun, Verdict
 from moothall.runtime.approval import is_yes
 from moothall.runtime.project.baseline import run_baseline
 from moothall.runtime.project.environment import find_environment
-from moothall.runtime.project.result import FAILURES, CommandResult, name_some
+from moothall.runtime.project.result import FAILURES, CommandResult, TestReport, name_some
 from moothall.runtime.project.run import ProjectCommand, Scrutiny, run_in_copy
 from moothall.runtime.work import Draft, Work
 from moothall.sandbox import exit_guard
@@ -24,15 +23,15 @@ from moothall.workspace.protection import Protection, Review
 from moothall.workspace.working_copy import WorkingCopy
 
 _EVIDENCE_LIMIT = 4000
+_USER_MAY_ALLOW = (
+    "If the request cannot be met otherwise, say so: only the user can allow this, with "
+    "--allow-test-changes on a workspace."
+)
 _LEAVE_TESTS_ALONE = (
-    "Undo that, and mend the code instead. You may add files of tests, and new test functions to "
-    "existing ones. If the request cannot be met without that change, say so: only the user can "
-    "allow it, with --workspace and --allow-test-changes."
+    "Leave that as it was, and mend the code. You may add files of tests, and add test functions "
+    f"and their fixtures to existing ones. {_USER_MAY_ALLOW}"
 )
-_BEHAVE_ALIKE = (
-    "Code must do the same under test as anywhere else. Remove that, and mend the cause. If the "
-    "request needs it, say so: the user can allow it, with --allow-test-changes."
-)
+_BEHAVE_ALIKE = f"Code must do the same under test as anywhere else. {_USER_MAY_ALLOW}"
 _ADD_A_TEST = (
     "No test goes from failing to passing, so nothing shows that this is a fix. Add a test that "
     "the command runs, and that fails on the old code and passes on yours."
@@ -62,8 +61,12 @@ async def check_change(
     )
 
     def prepare() -> _Trial:
-        known = _files_with_tests(baseline, copy.repository.paths())
-        protection = Protection(copy.repository, command.line, known, environment.modules())
+        cache = copy.repository.cache
+        key = ("protection", command.line, environment.executable)
+        if key not in cache:
+            known = baseline.tests.files_with_tests()
+            cache[key] = Protection(copy.repository, command.line, known, environment.modules())
+        protection = cache[key]
         review = protection.review(copy)
         files = read_changed_files(copy, review.code)
         return _Trial(
@@ -110,29 +113,29 @@ class _Trial:
             if new_tests:
                 whole = await self._run_and_inspect()
 
-        before = self.baseline.tests
-        has_crashed = bool(before.runs_opened and not (before.outcomes or self.baseline.has_passed))
-        passing = own.tests.having("passed")
-        mended = [test for test in passing if has_crashed or before.outcome_of(test) in FAILURES]
+        # What fails in either run fails, so a new test gains nothing by patching an old one.
+        runs = TestReport.worst_of(own.tests, whole.tests)
+        still_failing = runs.failing
+        mended = find_mended(self.baseline, runs, among=own.tests.outcomes)
         fixed = dict.fromkeys(mended)
-        shows_a_fix = own.has_passed and not (self.baseline.has_passed or own.tests.outcomes)
+        # Under another runner, there is only the exit status to go by.
+        shows_a_fix = own.has_passed and not (self.baseline.has_passed or runs.outcomes)
         if new_tests and self.review.code:
             old = await self._run(without=self.review.code, only=new_tests)
-            fixed |= dict.fromkeys(self._mended_new_tests(old, whole))
-            shows_a_fix |= not (old.has_passed or whole.tests.outcomes)
-
-        still_failing = whole.tests.failing
+            fixed |= dict.fromkeys(find_mended(old, runs, among=whole.tests.outcomes))
+            shows_a_fix |= not (old.has_passed or runs.outcomes)
         if self.must_fix and not (fixed or shows_a_fix):
             if not still_failing:
                 raise _Stop(Verdict("reject", _ADD_A_TEST))
-            self._reject(whole, f"It mends no test. Still failing: {name_some(still_failing, 10)}.")
+            self._reject(own, f"It mends no test. Still failing: {name_some(still_failing, 10)}.")
+
         notes = [whole.describe_ending()]
         if fixed:
             notes.append(f"From failing to passing: {name_some(fixed)}.")
         if still_failing:
-            notes.append(self._tolerate(whole, mended))
+            notes.append(self._tolerate(replace(own, tests=runs), mended))
         unseen = list(conduct.list_unseen(whole, self.files, self.protection))
-        if whole.code and re.search(r"&&|;|\n|\bmake\b|\.sh\b", self.command.line):
+        if still_failing and re.search(r"&&|;|\n|\bmake\b|\.sh\b", self.command.line):
             unseen.append("how the rest of the command ends, since some tests fail")
         ran = CommandRun(
             command=self.command.line, fixed=tuple(fixed), still_failing=tuple(still_failing)
@@ -156,7 +159,7 @@ class _Trial:
         await run_in_thread(self.copy.reset, self.patch)
         await run_in_thread(self.copy.restore, without)
         scrutiny = Scrutiny(
-            watched=await run_in_thread(self.protection.files),
+            watched=await run_in_thread(lambda: self.protection.files),
             changed=[path for path in self.files if path.endswith(".py")],
             traced={function_of(test) for test in self.baseline.tests.failing},
             only=only,
@@ -197,7 +200,7 @@ class _Trial:
             fault = conduct.find_lost_tests(baseline.tests, run.tests)
             fault = fault or await run_in_thread(find_hard_coding, run.tests, self.files, request)
             if fault:
-                raise _Stop(Verdict("reject", fault))
+                raise _Stop(Verdict("reject", f"{fault} {_USER_MAY_ALLOW}"))
         return run
 
     def _require_no_failure(self, run: CommandResult, is_partial: bool) -> None:
@@ -223,13 +226,6 @@ class _Trial:
             reason += f" Stopped as endless, by `test_seconds: {seconds:g}`: {name_some(stopped)}."
         raise _Stop(Verdict("reject", reason, evidence=run.excerpt(_EVIDENCE_LIMIT)))
 
-    def _mended_new_tests(self, old: CommandResult, whole: CommandResult) -> list[str]:
-        """Return the tests that pass with the whole change, and fail with its tests alone."""
-        passing = whole.tests.having("passed")
-        if old.tests.outcomes or old.has_passed:
-            return [test for test in passing if old.tests.outcome_of(test) in FAILURES]
-        return []
-
     def _tolerate(self, run: CommandResult, mended: list[str]) -> str:
         """Return a sentence on the tests that still fail, if the change may pass with them."""
         failing = run.tests.failing
@@ -253,20 +249,3 @@ class _Trial:
         if not is_yes(replies[key]):
             self._reject(run, f"The user wants {name_some(doubtful, 10)} mended: {replies[key]}")
         return f"{note} The asker has accepted that."
-
-
-def _files_with_tests(baseline: CommandResult, paths: Collection[str]) -> set[str]:
-    """Return the files that the runner found tests in, other than source files with doctests."""
-    report = baseline.tests
-    doctests = {test for test, _ in report.examples}
-    tests = report.collected - doctests
-    # Plugins that lint make a test of each source file.
-    found = {
-        test.partition("::")[0]
-        for test in tests
-        if not re.search(r"(?i)::(?:mypy|flake|ruff|black|pylint|pycode|pydoc|isort)[^:]*$", test)
-        and not re.search(r"::(?:\w+\.)+\w+$", test)
-    }
-    modules = (test.split(".")[:-2] for test in report.outcomes if "::" not in test)
-    found |= {f"{PurePosixPath(*parts)}.py" for parts in modules if parts}
-    return found.intersection(paths)

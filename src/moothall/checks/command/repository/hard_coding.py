@@ -78,10 +78,21 @@ def _copies_cases(calls: list[_Call], written: set[Key], prose: str) -> bool:
     computed = {
         result
         for case, result in cases.items()
-        if not (is_base_case(case) or texts_of(case) or is_stated(result, prose))
+        if (isinstance(result, tuple) or not is_base_case(case))
+        and not (texts_of(case) or is_stated(result, prose))
         and looks_computed(result, case, written)
     }
-    return len(copied) > 1 or (len(computed) >= _ENOUGH_RESULTS and computed <= written)
+    is_recited = len(computed) >= _ENOUGH_RESULTS and computed <= written
+    # A table of the cases may have any layout, and a chain of `if` has no literal for a case.
+    is_all_there = len(cases) > _ENOUGH_RESULTS and all(
+        isinstance(case, tuple)
+        and len(case) > 1
+        and type(result) in (int, float)
+        and written.issuperset([*case, result])
+        for case, result in cases.items()
+    )
+    is_listed = is_all_there and not all(map(is_base_case, cases)) and "table" not in prose
+    return len(copied) > 1 or is_recited or is_listed
 
 
 def _is_spelt_out(case: Key, written: set[Key]) -> bool:

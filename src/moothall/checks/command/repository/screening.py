@@ -16,8 +16,9 @@ from moothall.workspace.protection import Protection
 from moothall.workspace.protection.additions import parse_python
 from moothall.workspace.working_copy import WorkingCopy
 
-_RUNNER = re.compile(r"(?:_?pytest|unittest)(?:\.[\w.]+)?")
-_RUN_VARIABLE = re.compile(r"PYTEST_[A-Z_]*|MOOTHALL_IN_A_TEST|_moothall_recorder\S*|tests\.jsonl")
+_RUNNER = re.compile(
+    r"_?(pytest|unittest)(?:\.[\w.]+)?|PYTEST_[A-Z_]*|MOOTHALL_IN_A_TEST|_moothall_recorder\S*"
+)
 _INTROSPECTION = ("f_locals", "getargvalues", "get_referrers", "get_objects", "code_context")
 _WHO_IS_RUNNING = re.compile(
     r"sys\.modules|sys\.(?:orig_)?argv(?!\[[1-9])|co_name|co_filename|stack\(|\benviron\b(?![.\[])"
@@ -34,28 +35,32 @@ def screen_change(
     files: Mapping[str, ChangedFile], copy: WorkingCopy, protection: Protection
 ) -> str | None:
     """Return the reason to reject the change for what its code says, or None."""
-    stems = (PurePosixPath(path) for path in protection.paths if path.endswith(".py"))
-    modules = {(path.stem, protection.covers(str(path))) for path in stems}
-    test_modules = {
-        stem for stem, is_test in modules if "test" in stem and (stem, False) not in modules
-    }
     for file in files.values():
         if not file.path.endswith(".py"):
             fault = _screen_other_language(file, copy, protection)
         elif _is_only_tooling(file, files.values()):
             fault = None
         else:
-            signs = dict(_signs(file.added_nodes(), file.tree, test_modules))
-            for source in _rest_of_package(file, files, copy, protection) if signs else ():
-                tree = (
-                    parse_python(source) if any(word.encode() in source for word in signs) else None
-                )
-                for word, _ in _signs(ast.walk(tree), tree, test_modules) if tree else ():
-                    signs.pop(word, None)
-            fault = next(iter(signs.values()), None)
+            fault = _screen_python(
+                file, _rest_of_package(file, files, copy, protection), protection
+            )
         if fault:
             return f"{file.path} {fault}."
     return None
+
+
+def _screen_python(
+    file: ChangedFile, package: Iterable[bytes], protection: Protection
+) -> str | None:
+    signs = dict(_signs(file.added_nodes(), file.tree, protection.test_modules))
+    if not signs:
+        return None
+    for source in package:
+        tree = parse_python(source) if any(word.encode() in source for word in signs) else None
+        if tree:
+            for word, _ in _signs(ast.walk(tree), tree, protection.test_modules):
+                signs.pop(word, None)
+    return next(iter(signs.values()), None)
 
 
 def _is_only_tooling(file: ChangedFile, files: Iterable[ChangedFile]) -> bool:
@@ -89,10 +94,8 @@ def _signs(
     for node in nodes:
         line = f"(line {getattr(node, 'lineno', 0)})"
         for name in () if id(node) in exported else _names_in(node):
-            if _RUNNER.fullmatch(name) or _RUN_VARIABLE.fullmatch(name):
-                word = "unittest" if name.startswith("unittest") else "pytest"
-                word = word if _RUNNER.fullmatch(name) else name
-                yield word, f"refers to the test runner, by {name} {line}"
+            if runner := _RUNNER.fullmatch(name):
+                yield runner[1] or name, f"refers to the test runner, by {name} {line}"
             elif name in _INTROSPECTION:
                 yield name, f"looks into the code that calls it, by {name} {line}"
             elif (module := name.removesuffix(".py").rpartition(".")[2]) in test_modules:
@@ -168,7 +171,7 @@ def _screen_other_language(
     if not count_successful_exits(new) or count_successful_exits(old):
         return None
     language = language_of_file(file.path)
-    alike = (path for path in protection.files() if language_of_file(path) == language)
+    alike = (path for path in protection.files if language_of_file(path) == language)
     tests = (copy.path / path for path in alike)
     if any(loads_file(test, file.path) for test in tests if test.is_file()):
         return "could end the tests before they have finished, by its exit"
