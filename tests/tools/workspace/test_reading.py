@@ -56,6 +56,8 @@ def test_a_search_with_many_matches_counts_the_rest_and_clips_long_lines(actions
     shown = actions.grep("hit")
     assert "100:hit\n\n[57 more matching lines in 2 files. Narrow" in shown
     assert shown.endswith("a (50), b (7)]")
+    actions.write("a", "hit\n" * 6000)
+    assert "[At least 5900 more matching lines in 1 files." in actions.grep("hit")
     assert actions.grep("needle").endswith(f"characters cut] {'x' * 234}needle")
 
 

@@ -14,6 +14,7 @@ from moothall.tools.workspace.tree import Tree
 SECONDS = 20.0
 _MAX_SHOWN_MATCHES = 100
 _MAX_SHOWN_CHARACTERS = 12_000
+_MAX_COUNTED_MATCHES = 5000
 _MAX_LINE = 240
 _MAX_NAMED_FILES = 20
 _MAX_REPEATS = 100_000
@@ -92,6 +93,8 @@ def search(tree: Tree, where: str, pattern: regex.Pattern[str], context: int) ->
     try:
         for matches in find_matches(tree, paths, pattern):
             report.add(matches)
+            if report.has_stopped_counting:
+                break
     except TimeoutError:
         stopped = f"The search was stopped after {SECONDS:g} seconds."
         remedy = "Simplify the pattern, or give a narrower `path`."
@@ -108,6 +111,11 @@ class _Report:
         self._matches_left = _MAX_SHOWN_MATCHES
         self._characters_left = _MAX_SHOWN_CHARACTERS
         self._unshown: dict[str, int] = {}
+        self._unshown_total = 0
+
+    @property
+    def has_stopped_counting(self) -> bool:
+        return self._unshown_total >= _MAX_COUNTED_MATCHES
 
     def add(self, matches: FileMatches) -> None:
         shown = []
@@ -124,13 +132,15 @@ class _Report:
             self._characters_left -= len(matches.path)
         if unshown:
             self._unshown[matches.path] = unshown
+            self._unshown_total += unshown
 
     def __str__(self) -> str:
         if not self._unshown:
             return "\n".join(self._lines).removesuffix("\n")
         most = sorted(self._unshown.items(), key=lambda item: -item[1])[:_MAX_NAMED_FILES]
+        at_least = "At least " if self.has_stopped_counting else ""
         note = (
-            f"[{sum(self._unshown.values())} more matching lines in {len(self._unshown)} files. "
+            f"[{at_least}{self._unshown_total} more matching lines in {len(self._unshown)} files. "
             "Narrow the pattern, or give a `path`. Most are in: "
             f"{', '.join(f'{path} ({count})' for path, count in most)}]"
         )
