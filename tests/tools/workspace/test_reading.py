@@ -57,7 +57,9 @@ def test_a_search_with_many_matches_counts_the_rest_and_clips_long_lines(actions
     assert "100:hit\n\n[57 more matching lines in 2 files. Narrow" in shown
     assert shown.endswith("a (50), b (7)]")
     actions.write("a", "hit\n" * 6000)
-    assert "[At least 5900 more matching lines in 1 files." in actions.grep("hit")
+    assert "[At least 5900 more matching lines in a. Lower `context`" in actions.grep(
+        "hit", context=1
+    )
     assert actions.grep("needle").endswith(f"characters cut] {'x' * 234}needle")
 
 
@@ -93,6 +95,13 @@ def test_a_long_listing_closes_the_largest_folders():
     paths = ["setup.py", "src/app/a.py", "src/app/b.py", *(f"data/{n}" for n in range(20_000))]
     assert list_paths(paths, 10) == "data/ (20000 files)\nsetup.py\nsrc/app/a.py\nsrc/app/b.py"
     assert list_paths(paths[3:], 10).split("\n")[-1].startswith("[and 19990 more.")
+
+
+def test_a_listing_opens_the_code_before_tests_and_those_before_the_rest():
+    folders = {"src/app": 5, "tests": 3, ".github": 2, "docs": 2}
+    paths = [f"{folder}/{n}" for folder, count in folders.items() for n in range(count)]
+    assert list_paths(paths, 8).count("src/app/") == 5
+    assert list_paths(paths, 10).startswith(".github/ (2 files)\ndocs/ (2 files)\nsrc/app/0")
 
 
 def test_the_overview_quotes_the_guide_for_agents_from_the_starting_tree(actions_on):

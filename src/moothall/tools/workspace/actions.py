@@ -10,7 +10,7 @@ from moothall.runtime.project.run import ProjectCommand, run_in_copy
 from moothall.runtime.resources import RunResources
 from moothall.threads import run_in_thread
 from moothall.tools.workspace import edits
-from moothall.tools.workspace.lines import read_lines, split_lines
+from moothall.tools.workspace.lines import count_of, read_lines, split_lines
 from moothall.tools.workspace.listing import list_paths
 from moothall.tools.workspace.protected import ProtectionWatch
 from moothall.tools.workspace.search import compile_pattern, search
@@ -107,7 +107,8 @@ class FileActions:
         name = self.tree.name_of(path)
         old = self.tree.open_to_replace(name)
         self.tree.write(name, old.rewrite(text) if old else text.encode(errors="replace"))
-        report = f"{'Replaced' if old else 'Wrote'} {name} ({len(split_lines(text))} lines)."
+        size = count_of(len(split_lines(text)), "line")
+        report = f"{'Replaced' if old else 'Wrote'} {name} ({size})."
         if name not in self.tree.copy.paths():
             report += " It is ignored by git, and so is no part of your change."
         return self._with_warnings(report, name, old.text if old else "", text)

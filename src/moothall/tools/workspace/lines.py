@@ -16,6 +16,10 @@ def line_number(text: str, position: int) -> int:
     return text.count("\n", 0, position) + 1
 
 
+def count_of(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def clip(line: str, limit: int = _MAX_LINE, around: int = 0) -> str:
     """Return a long line's part near the character `around`, with each cut marked."""
     if len(line) <= limit:

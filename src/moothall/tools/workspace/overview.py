@@ -5,7 +5,7 @@ from moothall.tools.workspace.listing import list_paths
 from moothall.tools.workspace.text_file import TextFile
 from moothall.workspace.working_copy import Lender
 
-_MAX_LISTED = 60
+_MAX_LISTED = 80
 _MAX_GUIDE_CHARACTERS = 10_000
 _GUIDES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md", ".cursorrules")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import regex
 
-from moothall.tools.workspace.lines import clip, split_lines
+from moothall.tools.workspace.lines import clip, count_of, split_lines
 from moothall.tools.workspace.tree import Tree
 
 SECONDS = 20.0
@@ -99,7 +99,7 @@ def search(tree: Tree, where: str, pattern: regex.Pattern[str], context: int) ->
         stopped = f"The search was stopped after {SECONDS:g} seconds."
         remedy = "Simplify the pattern, or give a narrower `path`."
         raise ValueError(f"{stopped} {remedy}\n{report}".strip()) from None
-    return str(report) or f"No match in {len(paths)} file{'' if len(paths) == 1 else 's'}."
+    return str(report) or f"No match in {count_of(len(paths), 'file')}."
 
 
 class _Report:
@@ -139,9 +139,14 @@ class _Report:
             return "\n".join(self._lines).removesuffix("\n")
         most = sorted(self._unshown.items(), key=lambda item: -item[1])[:_MAX_NAMED_FILES]
         at_least = "At least " if self.has_stopped_counting else ""
-        note = (
-            f"[{at_least}{self._unshown_total} more matching lines in {len(self._unshown)} files. "
-            "Narrow the pattern, or give a `path`. Most are in: "
-            f"{', '.join(f'{path} ({count})' for path, count in most)}]"
-        )
+        more = count_of(self._unshown_total, "more matching line")
+        remedy = "Lower `context`, or narrow" if self._context else "Narrow"
+        if len(most) == 1:
+            note = f"[{at_least}{more} in {most[0][0]}. {remedy} the pattern.]"
+        else:
+            files = ", ".join(f"{path} ({count})" for path, count in most)
+            note = (
+                f"[{at_least}{more} in {len(self._unshown)} files. {remedy} the pattern or the "
+                f"`path`. Most are in: {files}]"
+            )
         return "\n".join([*self._lines, note])

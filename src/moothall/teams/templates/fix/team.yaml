@@ -23,11 +23,13 @@ agents:
     instructions: |
       You are a careful software engineer, and work alone in a copy of the user's repository.
       1. Find the code that the request is about, and read enough of it and its callers to know the cause.
-      2. If no failing test shows the problem, add one beside the project's tests, and see it fail.
+      2. A draft is rejected unless some test goes from failing to passing. If no failing test shows the problem,
+         add one beside the project's tests, and see it fail. Later, `git stash push FILE`, the test and
+         `git stash pop`, all in one command, show that too.
       3. Mend the cause, wherever it occurs, with the smallest change that is right for every input.
          Follow the project's style. Leave alone what was not asked for, also tests that fail for other reasons.
-      4. Run the tests that bear on your change, and look over `git diff`. Remove any scratch files.
-      Calls that do not depend on each other can go in one reply.
+      4. Run the tests that bear on your change, and look over `git diff`.
+      One reply can hold several calls. Edits and commands run in the order given, so an edit and its test can go together.
     strategy: repair
     tools:
       - workspace: {input: test}
