@@ -24,8 +24,9 @@ from moothall.sandbox.program import Limits
 from moothall.threads import run_in_thread
 
 _POLL_SECONDS = 0.02
-_SHORT_RUN_SECONDS = 30
+_SHORT_RUN_SECONDS = 60
 _SLOW_POLL_SECONDS = 0.2
+"""For a longer run, such as a test suite's. Listing processes 50 times a second would slow it."""
 _CLOCK_TICK_SECONDS = 0.01
 """A file's times come from a coarser clock than ours."""
 _REST_PER_SCAN = 50
@@ -65,7 +66,7 @@ async def _watch_totals(
 ) -> str:
     """Return the limit on processes, memory or disk, once the program exceeds one."""
     disk = _DiskUse(folders, limits.disk_mb * MB)
-    started = time.monotonic()
+    interval = _SLOW_POLL_SECONDS if limits.seconds > _SHORT_RUN_SECONDS else _POLL_SECONDS
     while True:
         tree = _process_tree(process)
         if len(tree) > limits.processes + _SANDBOX_PROCESSES:
@@ -74,8 +75,7 @@ async def _watch_totals(
             return f"{limits.memory_mb} MB of memory"
         if await disk.is_over(tree):
             return f"{limits.disk_mb} MB of disk"
-        is_long_run = time.monotonic() - started > _SHORT_RUN_SECONDS
-        await asyncio.sleep(_SLOW_POLL_SECONDS if is_long_run else _POLL_SECONDS)
+        await asyncio.sleep(interval)
 
 
 class _DiskUse:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from moothall.workspace.working_copy import WorkingCopy
 
-_BUILD_PRODUCT = re.compile(r"_*version_*\.py|.+\.(?:so(?:\.\d+)*|dylib|node|egg-info)")
+_BUILD_PRODUCT = re.compile(r"_*version_*\.py|.+\.(?:so(?:\.\d+)*|dylib|node|mo|egg-info)")
 _CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
 """Folders in node_modules that tools write to."""
 

@@ -70,7 +70,8 @@ def write_overlay(
     source = Path(recorder.__file__).parent
     shutil.copytree(source, packages / RECORDER, ignore=shutil.ignore_patterns("__pycache__"))
     (packages / RECORDER / PLAN).write_text(json.dumps(plan))
-    start = f"import {RECORDER}.startup; {RECORDER}.startup.install()"
+    install = f"__import__('{RECORDER}.startup').startup.install()"
+    start = f"import sys; sys.version_info >= (3, 8) and {install}"
     lines = [*map(str, roots), *map(str, environment.packages), start]
     (packages / "!first.pth").write_text("\n".join(lines))  # they are read in order of name
 
