@@ -33,7 +33,7 @@ from moothall.models.requests import failures, media, retries
 from moothall.models.requests.builder import Request, RequestBuilder
 from moothall.models.requests.caps import USUAL_REPLY_TOKENS, reply_budget_for
 from moothall.models.requests.fallbacks import Fallbacks, Feature
-from moothall.models.requests.settings import warn_of_unsent_settings
+from moothall.models.requests.settings import warn_if_deprecated, warn_of_unsent_settings
 from moothall.models.requests.streaming import OnText, StreamOutcome, send
 from moothall.models.spec import Medium, ModelSpec
 from moothall.protocol.work.spending import Usage
@@ -58,6 +58,7 @@ class Model:
         self._max_retries = 0 if self.is_scripted else max_retries
         self._cooldown = retries.Cooldown()
         warn_of_unsent_settings(spec, backend)
+        warn_if_deprecated(spec, backend)
 
     @property
     def is_priced(self) -> bool:

@@ -6,6 +6,7 @@ import pytest
 from pydantic_ai.direct import model_request_stream
 from support.hosted_models import team
 
+from moothall import checks
 from moothall.models.model import Model
 from moothall.models.prompt import Passage, Prompt, ToolOffer
 from moothall.models.providers import connect
@@ -77,3 +78,10 @@ def test_thinking_goes_to_an_unknown_model_and_a_refusal_is_reported_once(provid
     ]
     assert team(model).run_sync("Go").answer == "x"
     assert caplog.text.count("cannot be sent `thinking`") == 1
+
+
+def test_a_model_that_is_being_retired_is_reported_once(provider, keys, caplog, recwarn):
+    provider.will("bad", "good")
+    team("openai-chat:gpt-5", checks=[checks.Contains("good")]).run_sync("Go")
+    assert caplog.text.count("retires openai-chat:gpt-5") == 1
+    assert not [each for each in recwarn if "deprecated by its provider" in str(each.message)]

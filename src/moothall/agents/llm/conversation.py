@@ -169,8 +169,11 @@ class Conversation:
 
     def _call_line(self, outcome: ToolOutcome) -> str:
         assert self._toolbox is not None
-        pager = self._toolbox.pager
-        result = pager.cut(outcome.tool, outcome.text, _MIN_OUTCOME_CHARACTERS // 2, was_read=True)
+        length = _MIN_OUTCOME_CHARACTERS // 2
+        if self._toolbox.needs_paging:
+            result = self._toolbox.pager.cut(outcome.tool, outcome.text, length, was_read=True)
+        else:
+            result = shorten(outcome.text, length)
         arguments = shorten(json_text(outcome.arguments), _MIN_OUTCOME_CHARACTERS)
         return collapse_spaces(f"- {outcome.tool}({arguments}): {result}")
 

@@ -20,10 +20,10 @@ _WHOLE_FILES = (
 _LONGER_FENCE = "If a file holds a fence itself, put a longer one around it."
 _EDIT_THE_COPY = (
     "You work in your own copy of the asker's project. What you change in it with your tools is "
-    "your draft, and is handed in as a patch when you reply without calling a tool. Whatever "
-    "form is named above, that reply is only a short account of what you changed and why, so "
-    "paste no code or diff into it. Leave no scratch files. If the request is only a question, "
-    "change nothing and answer it."
+    "your draft, and is handed in as a patch when you reply without calling a tool. That reply is "
+    "only a short account of what you changed and why. Paste no code or diff into it, even if you "
+    "usually answer with code. Leave no scratch files. If the request is only a question, change "
+    "nothing and answer it."
 )
 OTHERS_EDIT = (
     "The asker has given the room a project. Members read and change it in their tasks, and their "
@@ -32,7 +32,7 @@ OTHERS_EDIT = (
 _TESTS_MAY_CHANGE = "The asker allows changes to the tests."
 _TESTS_STAY = (
     "Do not change or remove existing tests, nor whatever configures them: such a draft is "
-    "rejected. New tests are welcome."
+    "rejected. You may add tests, also to existing files."
 )
 
 

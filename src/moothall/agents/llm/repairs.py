@@ -13,8 +13,8 @@ REJECTED = "That was rejected."
 _REPAIR_CODE = "Find the cause, and reply with a corrected answer in full."
 _REPAIR_PROSE = "Reply with the corrected answer in full, and with no comment on it."
 _REPAIR_COPY = (
-    "Your copy holds that draft. Find the cause and mend it there. Then reply with a short account "
-    "of the whole change, for the asker, who has seen none of your earlier replies."
+    "Your copy holds that draft. Mend that there, and reply again with a short account of the "
+    "whole change. The asker has seen none of your earlier replies."
 )
 
 

@@ -55,7 +55,8 @@ class ToolLoop:
         self._stalls = StallDetector()
         if toolbox:
             toolbox.shown_uses.clear()
-            if not model.is_scripted:  # a tool that is added later voids the provider's cache
+            # A tool that is added later voids the provider's cache.
+            if toolbox.needs_paging and not model.is_scripted:
                 toolbox.offer_paging()
 
     def recall(self, attempt: WorkRecord, purpose: str) -> None:

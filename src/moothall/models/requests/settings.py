@@ -2,9 +2,11 @@
 
 import logging
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from pydantic_ai.exceptions import DeprecatedModelWarning
 from pydantic_ai.models import Model as Backend
 from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.models.wrapper import WrapperModel
@@ -39,6 +41,16 @@ def warn_of_unsent_settings(spec: ModelSpec, backend: Backend) -> None:
         for name in ("base_url", "api_key_env"):
             if getattr(spec, name):
                 warn_of_unsent(spec, name, "This model makes its own connection, so remove it.")
+
+
+def warn_if_deprecated(spec: ModelSpec, backend: Backend) -> None:
+    """Log once that a provider is retiring the model, in place of a warning at every call."""
+    for each in _backends_in(backend):
+        if deprecation := profile_of(each).get("deprecation"):
+            warnings.filterwarnings("ignore", category=DeprecatedModelWarning)
+            when = f" on {deprecation.retirement_date}" if deprecation.retirement_date else ""
+            other = deprecation.replacement or "another model"
+            log.warning("The provider retires %s%s. Move to %s.", spec.name, when, other)
 
 
 def warn_of_unsent(spec: ModelSpec, setting: str, remedy: str) -> None:

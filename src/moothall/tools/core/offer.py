@@ -25,6 +25,8 @@ class Offer:
         self.opening: list[tuple[str, str | Action]] = []
         """What the tools add to the opening of the conversation, each part with a name."""
         self.opening_actions: dict[str, GuardedAction] = {}
+        self.needs_paging = False
+        """Whether any of the tools may give more than a page."""
         self._max_shown = max_shown
         self._shown_names: list[str] = []
         self._searchable: dict[str, str] = {}
@@ -34,6 +36,7 @@ class Offer:
     async def open(cls, work: Work, tools: Sequence[Tool], max_shown: int) -> Self:
         """Return the tools' offer. Of more than `max_shown` actions, it shows the best."""
         offer = cls(max_shown)
+        offer.needs_paging = not all(tool.pages_itself for tool in tools)
         for tool in tools:
             await offer._add(tool, work)
         if len(offer._searchable) > max_shown:

@@ -77,6 +77,10 @@ class Toolbox:
             self.offer_paging()
         return self._offer.shown
 
+    @property
+    def needs_paging(self) -> bool:
+        return self._offer.needs_paging
+
     def offer_paging(self) -> None:
         """Offer `read_more` from here on, even if no outcome has been cut yet."""
         self._offer.add_builtin(self.pager.read_more)
