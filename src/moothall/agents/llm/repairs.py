@@ -13,7 +13,7 @@ REJECTED = "That was rejected."
 _REPAIR_CODE = "Find the cause, and reply with a corrected answer in full."
 _REPAIR_PROSE = "Reply with the corrected answer in full, and with no comment on it."
 _REPAIR_COPY = (
-    "Your copy holds that draft. Mend that there, and reply again with a short account of the "
+    "Your copy still holds that draft. Mend it, and reply again with a short account of the "
     "whole change. The asker has seen none of your earlier replies."
 )
 
