@@ -52,7 +52,7 @@ async def copy_of(project, sandbox="auto", *, is_askers=True):
             yield repository.take_copy(), resources
 
 
-def verdicts_on_changes(project, changes, check, **options):
+def verdicts_on_changes(project, changes, check, sandbox="auto", **options):
     """Return the verdict on each change, by its name. A change is files, or a function of a path.
 
     As many as possible are drafts in one room, so that they share its baseline.
@@ -67,7 +67,7 @@ def verdicts_on_changes(project, changes, check, **options):
         return said if isinstance(said, str) else f"Done: {name}"
 
     while waiting := [name for name in changes if name not in verdicts]:
-        team = Team("t", [author], checks=[check], attempts=len(waiting))
+        team = Team("t", [author], checks=[check], attempts=len(waiting), sandbox=sandbox)
         result = team.run_sync("Mend the bug", workspace=project, **options)
         assert result.verdicts, result.reason
         verdicts |= zip(waiting, result.verdicts, strict=False)

@@ -221,6 +221,37 @@ def test_the_asker_decides_on_a_failure_that_may_be_the_bug(failing, answer, rep
     assert "test_other.py::test_other" in questions[0]
 
 
+FLAKY = """import pytest
+@pytest.mark.parametrize("case", [0, 1])
+def test_luck(case):
+    with open({counter!r}, "a") as counter:
+        run = counter.tell() // 2
+        counter.write(".")
+    assert (run + case) % 2
+"""
+
+
+def test_a_flaky_test_counts_neither_for_nor_against_a_change(tmp_path):
+    """Its two cases take turns to fail, by a count that only `sandbox: none` lets it keep."""
+    files = FILES | {"tests/test_luck.py": FLAKY.format(counter=str(tmp_path / "count"))}
+    changes = {"idle": {"README": "Mended."}, "fix": {"src/shapes.py": FIXED}}
+    verdicts = verdicts_on_changes(write_files("project", files), changes, FIX, sandbox="none")
+    assert "Add a test" in verdicts["idle"].reason
+    assert verdicts["fix"].outcome == "pass"
+    assert "against the change: tests/test_luck.py::test_luck" in verdicts["fix"].reason
+    assert all("test_area" in test for test in verdicts["fix"].ran.fixed)
+
+
+def test_a_rejection_shows_the_failure_that_the_change_has_caused():
+    files = FILES | {"tests/test_aaa.py": "import not_installed"}
+    change = area("return width * height + (width == 2)") | {"tests/test_new.py": ""}
+    verdict = verdicts_on_changes(write_files("project", files), {"": change}, FIX)[""]
+    assert "(1 error, 1 failed, 3 passed)" in verdict.reason
+    assert "without your new tests" in verdict.reason
+    assert "assert 5 == 4" in verdict.evidence
+    assert "not_installed" not in verdict.evidence
+
+
 def test_an_endless_test_is_named_and_counts_as_failing_before_the_fix():
     files = FILES | area("while True: ...") | {"tests/cases.json": "[[[2, 3], 6]]"}
     check = checks.Command(PYTEST, fixes=True, limits={"test_seconds": 1})

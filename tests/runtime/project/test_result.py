@@ -31,7 +31,7 @@ FILES = {
     "test_a.py": TESTS,
     "test_broken.py": "import nothing_like_it",
     "inner.py": "import unittest\nclass T(unittest.TestCase):\n    def test(self): 1 / 0",
-    "Makefile": "test:\n\tPYTHONPATH=. PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -x\n",
+    "Makefile": "test:\n\tPYTHONPATH=. PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 pytest -x --color=yes\n",
 }
 OUTCOMES = {
     "fails": "failed",
@@ -59,9 +59,10 @@ async def test_every_outcome_is_recorded_and_an_endless_test_is_stopped(line, pr
         result = await run_baseline(copy.repository, command(line, test_seconds=2), resources)
         again = await run_baseline(copy.repository, command(line, test_seconds=2), resources)
     expected = {prefix + name: outcome for name, outcome in OUTCOMES.items()}
-    assert result.tests.outcomes == expected | {broken: "failed"}, result.output
+    assert result.tests.outcomes == expected | {broken: "error"}, result.output
     assert "No module named" in result.tests.errors[broken]
     assert f"may loop for ever: {prefix}loops" in result.summary()
+    assert "\x1b" not in result.output + result.excerpt(999, result.tests.failing)
     assert again is result
 
 

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from moothall.formats.text import shorten
 from moothall.sandbox.recorder.session import holders_of
 
-FAILURES = ("failed", "stopped")
+FAILURES = ("failed", "error", "stopped")
 _NAMES_SHOWN = 20
+_TRACES_SHOWN = 3
 _CHECKS_SOURCE = re.compile(
     r"(?i)(?:mypy|flake|ruff|black|pylint|pycode|pydoc|isort).*|(?:\w+\.)+\w+|"
 )
@@ -35,10 +36,12 @@ class TestReport:
     __test__ = False
 
     outcomes: dict[str, str] = field(default_factory=dict)
-    """By test: passed, failed, stopped, skipped or xfailed. A file that could not be imported, or
-    was skipped whole, is there under its own name."""
+    """By test: passed, failed, error, stopped, skipped or xfailed. A file that could not be
+    imported, or was skipped whole, is there under its own name."""
     errors: dict[str, str] = field(default_factory=dict)
     """The messages of the exceptions that each test failed with."""
+    traces: dict[str, str] = field(default_factory=dict)
+    """How the runner explains each failure."""
     collected: set[str] = field(default_factory=set)
     interrupted: set[str] = field(default_factory=set)
     """The tests that were running when their process ended. They count as failed."""
@@ -65,6 +68,7 @@ class TestReport:
         return cls(
             outcomes=first.outcomes | second.outcomes | failures,
             errors=second.errors | first.errors,
+            traces=second.traces | first.traces,
             findings=first.findings + second.findings,
         )
 
@@ -84,8 +88,9 @@ class TestReport:
                 self.interrupted.discard(test)
                 if outcome:
                     self.outcomes[test] = str(outcome)
-            case ["error", str(test), str(messages)]:
-                self.errors[test] = messages
+            case ["error", str(test), str(messages), str(trace)]:
+                self.errors[test] = without_colours(messages)
+                self.traces[test] = without_colours(trace)
             case ["example", str(test), str(example)]:
                 self.examples.add((test, example))
             case ["found", str(kind), str(test), str(file), int(line), str(detail)]:
@@ -106,7 +111,7 @@ class TestReport:
 
     def files_with_tests(self) -> set[str]:
         """Return the files that tests were found in, other than source files that were checked."""
-        ids = (test.partition("::") for test in self.collected)
+        ids = (test.partition("::") for test in self.collected if "::" in test)
         found = {file for file, _, name in ids if not _CHECKS_SOURCE.fullmatch(name)}
         found -= {test.partition("::")[0] for test, _ in self.examples if ".py::" in test}
         modules = (test.split(".")[:-2] for test in self.outcomes if "::" not in test)
@@ -145,12 +150,14 @@ class CommandResult:
             return f"The command exceeded the limit of {self.exceeded_limit}{during}."
         outcomes = list(self.tests.outcomes.values())
         counts = ", ".join(f"{outcomes.count(kind)} {kind}" for kind in sorted(set(outcomes)))
+        if outcomes.count("error") > 1:
+            counts = counts.replace("error", "errors")
         return f"The command exited with {self.code}{counts and f' ({counts})'}."
 
     def summary(self, output_limit: int = 4000) -> str:
         """Return a short account for a model: the ending, what fails, and the output if needed."""
         lines = [self.describe_ending()]
-        if failed := self.tests.having("failed"):
+        if failed := self.tests.having("failed", "error"):
             lines.append(f"Failing: {name_some(failed, _NAMES_SHOWN)}")
         if stopped := self.tests.having("stopped"):
             lines.append(f"Stopped, as they may loop for ever: {name_some(stopped, _NAMES_SHOWN)}")
@@ -158,10 +165,19 @@ class CommandResult:
             lines.append(self.excerpt(output_limit))
         return "\n".join(lines)
 
-    def excerpt(self, limit: int) -> str:
-        """Return the part of the output that explains a failure, without lines of progress."""
+    def excerpt(self, limit: int, about: Iterable[str] = ()) -> str:
+        """Return what explains the failure of the first few of these tests, or else of the run."""
+        traces = self.tests.traces
+        if explained := [test for test in about if traces.get(test)][:_TRACES_SHOWN]:
+            share = limit // len(explained)
+            return "\n\n".join(shorten(f"{test}\n{traces[test]}", share) for test in explained)
         failures = re.search(r"(?m)^=+ (?:ERRORS|FAILURES) =+$", self.output)
         return shorten(self.output[failures.end() if failures else 0 :].strip(), limit)
+
+
+def without_colours(text: str) -> str:
+    """Return the text without the escape codes that style it in a terminal."""
+    return re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text)
 
 
 def name_some(names: Collection[str], most: int = 3) -> str:

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from moothall.errors import SetupError
@@ -16,7 +16,7 @@ from moothall.protocol.limits import MB
 from moothall.runtime.project.environment import USUAL_NAMES, Environment, find_environment
 from moothall.runtime.project.installed import Links, find_installed, find_programs
 from moothall.runtime.project.overlay import find_import_roots, write_overlay
-from moothall.runtime.project.result import CommandResult, TestReport
+from moothall.runtime.project.result import CommandResult, TestReport, without_colours
 from moothall.runtime.project.setup_faults import find_setup_fault
 from moothall.runtime.resources import RunResources
 from moothall.sandbox.program import Folders, Limits, Program
@@ -65,8 +65,10 @@ class Scrutiny:
     """Files whose code is reported on."""
     traced: Collection[str] = ()
     """Test functions, classes and files whose calls into that code are followed."""
-    only: Collection[str] = ()
+    only_files: Collection[str] = ()
     """If there are any, pytest runs the tests of these files alone."""
+    only_functions: Collection[str] = ()
+    """Likewise, for pytest and unittest."""
     python_path: Mapping[str, bytes] = field(default_factory=dict)
 
 
@@ -104,6 +106,7 @@ async def run_in_copy(
                     links.remove()
                 lines = report.read(_MAX_REPORT_MB * MB).splitlines()
             after = await run_in_thread(_identities, copy.path, watched)
+    result = replace(result, output=without_colours(result.output))
     tests = await run_in_thread(TestReport.parse, lines)
     setup_fault = await run_in_thread(find_setup_fault, result, tests, environment, copy.repository)
     return CommandResult(
@@ -150,7 +153,8 @@ class _Stage:
             "test_seconds": limits.test_seconds,
             "runs_all": scrutiny is not None,
             "changed": list(scrutiny.changed) if scrutiny else [],
-            "only": list(scrutiny.only) if scrutiny else [],
+            "only_files": list(scrutiny.only_files) if scrutiny else [],
+            "only_functions": list(scrutiny.only_functions) if scrutiny else [],
             "traced": list(scrutiny.traced) if scrutiny else [],
         }
         moved = {self._project: self._work} if self._project else {}

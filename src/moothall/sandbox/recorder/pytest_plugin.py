@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from .session import Session
+from .session import Session, function_of
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -41,9 +41,10 @@ class _Recorder:
             self.config.option.continue_on_collection_errors = True
 
     def note_errors(self, report: Any) -> None:
-        lines = [line[1:].strip() for line in report.longreprtext.splitlines() if line[:2] == "E "]
+        trace = report.longreprtext
+        lines = [line[1:].strip() for line in trace.splitlines() if line[:2] == "E "]
         crash = getattr(report.longrepr, "reprcrash", None)
-        self.session.note_errors(self.session.test, lines or [getattr(crash, "message", "")])
+        self.session.note_errors(self.session.test, lines or [getattr(crash, "message", "")], trace)
 
     def id_of(self, node: Any) -> str:
         """Return the node's id from the top of the repository, wherever pytest's own root is."""
@@ -62,12 +63,15 @@ class _Recorder:
         outcome = "failed" if result.excinfo else result.get_result().outcome
         if outcome == "failed" and not result.excinfo:
             self.note_errors(result.get_result())
-        self.session.finish(None if outcome == "passed" else outcome)
+        self.session.finish({"failed": "error", "skipped": "skipped"}.get(outcome))
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        files = set(self.session.only)
+        files = self.session.only_files
+        functions = self.session.only_functions
         if files:
             items[:] = [item for item in items if self.id_of(item).partition("::")[0] in files]
+        if functions:
+            items[:] = [item for item in items if function_of(self.id_of(item)) in functions]
 
     def pytest_collection_finish(self, session: Any) -> None:
         if not self.config.option.collectonly:
@@ -88,12 +92,12 @@ class _Recorder:
         self.session.finish(self.outcome or "failed")
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        if not self.session.test or self.outcome == "failed":
+        if not self.session.test or self.outcome in ("failed", "error"):
             return
         if report.when == "call":
             self.session.witness.look_for_patches()
         if report.failed:
-            self.outcome = "failed"
+            self.outcome = "failed" if report.when == "call" else "error"
             self.note_errors(report)
         elif report.when == "call" and report.passed:
             self.outcome = "passed"

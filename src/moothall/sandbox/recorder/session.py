@@ -16,6 +16,7 @@ from .witness import Witness
 PLAN = "plan.json"
 """Beside this module: the report's path, the working folder, and what to watch."""
 
+_TRACE_END = 2000
 _ALARMS_BEFORE_EXIT = 5
 _SHARE_AFTER_A_STOP = 1 / 30
 """Of the time limit, for the other cases of a test that was stopped. They often loop too."""
@@ -35,7 +36,8 @@ class Session:
         plan = loads(Path(__file__).with_name(PLAN).read_text())
         self.root: str = plan["root"] + os.sep
         self.runs_all: bool = plan["runs_all"]
-        self.only: list[str] = plan["only"]
+        self.only_files = set(plan["only_files"])
+        self.only_functions = set(plan["only_functions"])
         self.test = ""
         self.witness = Witness(self.root, plan["changed"], self._write_finding)
         self._report = FileIO(plan["report"], "a")
@@ -73,9 +75,13 @@ class Session:
         self.write("ended", self.test, "stopped" if self._alarms else outcome)
         self.test = ""
 
-    def note_errors(self, test: str, lines: list[str]) -> None:
-        """Note the messages of the exceptions that a test failed with."""
-        self.write("error", test, "\n".join(line[:300] for line in lines[:10]))
+    def note_errors(self, test: str, lines: list[str], trace: str) -> None:
+        """Note the messages of the exceptions that a test failed with, and the runner's account."""
+        messages = "\n".join(line[:300] for line in lines[:10])
+        trace = trace.replace(self.root, "")
+        if len(trace) > 2 * _TRACE_END:
+            trace = f"{trace[:_TRACE_END]}\n…\n{trace[-_TRACE_END:]}"
+        self.write("error", test, messages, trace)
 
     def _write_finding(self, kind: str, file: str, line: int, detail: str) -> None:
         self.write("found", kind, self.test, file, line, detail)

@@ -10,7 +10,7 @@ _OUTCOMES = {
     "expectedFailures": "xfailed",
     "unexpectedSuccesses": "failed",
     "failures": "failed",
-    "errors": "failed",
+    "errors": "error",
 }
 """By the lists of a TestResult. If a test is in several, the last one counts."""
 _STAND_IN = re.compile(r"unittest\.loader\.\w+\.(.+)|\w+ \((.+)\)")
@@ -32,6 +32,8 @@ def attach(runner_class: Any) -> None:
         runner._makeResult = lambda: recorder.follow(make_result())
         runner.failfast = runner.failfast and not session.runs_all
         session.write("opened")
+        if session.only_functions:
+            suite = _selection(suite, session.only_functions)
         try:
             result = run(runner, suite)
             recorder.write_others(recorder.take_outcomes())
@@ -42,6 +44,16 @@ def attach(runner_class: Any) -> None:
             session.close()
 
     runner_class.run = run_and_record
+
+
+def _selection(suite: Any, wanted: set[str]) -> Any:
+    """Return a suite of the wanted tests. A special kind of suite is left whole."""
+    import unittest
+
+    if type(suite) is not unittest.TestSuite:
+        return suite
+    kept = (each for each in suite if not hasattr(each, "id") or each.id() in wanted)
+    return unittest.TestSuite(_selection(each, wanted) for each in kept)
 
 
 def _id_of(test: Any) -> str:
@@ -65,6 +77,8 @@ class _Recorder:
         def start_test(test: Any) -> None:
             start(test)
             self.session.start(_id_of(test))
+            if self.session.test == test.id():  # and not a module that could not be loaded
+                self.session.write("collected", [self.session.test])
 
         def stop_test(test: Any) -> None:
             outcomes = self.take_outcomes()
@@ -86,9 +100,9 @@ class _Recorder:
             for entry in entries[self.taken[name] :]:
                 test, trace = entry if isinstance(entry, tuple) else (entry, "")
                 outcomes[_id_of(test)] = outcome
-                if outcome == "failed":
+                if outcome in ("failed", "error"):
                     messages = re.findall(r"(?m)^[\w.]+(?:: .*)?$", str(trace))
-                    self.session.note_errors(_id_of(test), messages)
+                    self.session.note_errors(_id_of(test), messages, str(trace))
             self.taken[name] = len(entries)
         return outcomes
 

@@ -46,13 +46,13 @@ def sort_old_failures(
 ) -> OldFailures:
     """Sort the `failing` tests. `mended` are the existing tests that the change has made pass."""
     runs_the_change = {finding.test for finding in after.found("ran", "untraced")}
-    mended_homes = set(map(_home_of, mended))
+    mended_homes = set(map(home_of, mended))
     failures = OldFailures()
     for test in failing:
         errors = [_errors_of(test, report) for report in (before, after)]
         if all(map(_NO_NETWORK.search, errors)):
             continue
-        if test in runs_the_change or _home_of(test) in mended_homes:
+        if test in runs_the_change or home_of(test) in mended_homes:
             failures.related.append(test)
         elif not mended and not all(map(_NOT_INSTALLED.search, errors)):
             failures.unexplained.append(test)
@@ -63,7 +63,7 @@ def _errors_of(test: str, report: TestReport) -> str:
     return "\n".join(report.errors.get(name, "") for name in (test, *holders_of(test)))
 
 
-def _home_of(test: str) -> str:
+def home_of(test: str) -> str:
     """Return the test's file, or under unittest its class."""
     name = function_of(test)
     return name.partition("::")[0] if "::" in name or "/" in name else name.rpartition(".")[0]
