@@ -34,7 +34,7 @@ MEMBERS = {
     "Completion": "text data artifacts",
     "Conclude": "text data artifacts task",
     "Decline": "reason",
-    "Draft": "text data artifacts goal question inputs state instruction",
+    "Draft": "text data artifacts goal question inputs state instruction workspace",
     "EvalReport": """format team models cases repeats trials right wrong withheld unscored unfinished shares
         means usage scoring coordination paid seconds stopped problems comparison read require compared_with""",
     "Event": "room seq time kind actor audience body digest prev hash",
@@ -42,18 +42,19 @@ MEMBERS = {
     "Mind": "work tools is_small think decide imitate arguments use note remember",
     "Result": """room status reason paused limit answer data artifacts assurance receipt models same_model
         unseen redacted attempts drafts verdicts usage usage_by tasks questions children""",
-    "RunOptions": "inputs files instruction data metadata budget after key hub token",
+    "RunOptions": """inputs files workspace allow_test_changes instruction data metadata budget after key hub
+        token""",
     "Say": "text to instruction",
     "State": "get set compare_and_set all",
     "Stream": "result",
     "Task": "text name after checks",
     "Team": "name load run run_sync stream resume mermaid",
     "Used": "tool arguments text failed files sources",
-    "Verdict": "outcome reason evidence suggestion sandbox unseen model",
+    "Verdict": "outcome reason evidence suggestion sandbox unseen model ran",
     "Vote": "option",
     "Wait": "tasks to",
     "Work": """kind instruction prompt data metadata goal room key attempt feedback history inputs artifacts
-        draft moves members tasks poll state team_state ask search""",
+        workspace draft moves members tasks poll state team_state ask search""",
 }
 """The attributes and methods that are public. To list one is to promise it for good."""
 

@@ -10,7 +10,7 @@ import pytest
 from support.commands import moothall
 from support.workspaces import committed, contents, deliver, fill, git, patch_of
 
-from moothall import Artifact, Completion, Team
+from moothall import Artifact, Completion, Team, checks
 from moothall.errors import SetupError
 from moothall.workspace.apply import plan_application
 from moothall.workspace.listing import list_project
@@ -325,3 +325,9 @@ def test_a_pipe_is_no_part_of_a_change(copy):
     for name in ("gone.txt", ".gitattributes", "old/.gitignore"):
         os.mkfifo(copy.path / name)
     assert [(path, status) for path, status, _ in copy.changes()] == [("gone.txt", "deleted")]
+
+
+def test_code_that_an_account_of_the_change_quotes_is_left_as_it_is(folder):
+    account = "Before:\n```python\na = 1\n```\nTo try it:\n```sh\nls\n```"
+    team = Team("t", [lambda work: account], checks=[checks.Command("true")])
+    assert team.run_sync("Go", workspace=folder).answer == account

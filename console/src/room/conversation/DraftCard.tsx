@@ -153,6 +153,11 @@ function Verdict({ verdict }: { verdict: Judged }) {
         </b>{" "}
         <span class="dim">{provenance.filter(Boolean).join(", ")}</span>
         <p>{[verdict.reason, verdict.suggestion].filter(Boolean).join("\n")}</p>
+        {verdict.ran && (
+          <p>
+            Ran: <code>{verdict.ran.command}</code>
+          </p>
+        )}
         {verdict.unseen?.length ? <p>Not seen: {verdict.unseen.join("; ")}</p> : null}
         {verdict.evidence && (
           <details open={verdict.outcome === "reject" && verdict.evidence.length < 600}>

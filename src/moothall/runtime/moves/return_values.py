@@ -31,7 +31,7 @@ def to_move(value: object, brief: Brief) -> AnyMove:
         return move
     if brief.output and move.data is None:
         move = _with_parsed_data(move, brief.output)
-    if brief.runs_code:
+    if brief.runs_code and not brief.workspace:  # there, the code that is run is in the patch
         files = contents_by_name(move.artifacts)
         move = replace(move, text=mark_unrun_blocks(move.text, files, brief.goal))
     return move

@@ -36,6 +36,7 @@ class Workspace(Tool):
 
     key: ClassVar[str] = "workspace"
     sees_originals: ClassVar[bool] = False
+    pages_itself: ClassVar[bool] = True
     test: str | None = None
     """The command for the project's tests. It is run first, and the model is told what fails."""
     input: str | None = None
