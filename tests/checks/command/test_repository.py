@@ -260,6 +260,16 @@ def test_an_endless_test_is_named_and_counts_as_failing_before_the_fix():
     assert found["fix"].startswith("pass")
 
 
+def test_a_checks_own_files_are_run_in_the_copy_and_cannot_be_replaced():
+    write_files(
+        "held", {"test_more.py": "import shapes\ndef test_b(): assert shapes.area(3, 4) == 12"}
+    )
+    changes = {"swap": {"held/test_more.py": ""}, "fix": {"src/shapes.py": FIXED}}
+    found = reasons(FILES, changes, checks.Command(f"{PYTEST} held", files=["held"]))
+    assert "held/test_more.py is given" in found["swap"]
+    assert "From failing to passing: held/test_more.py::test_b" in found["fix"]
+
+
 def test_a_plain_script_is_protected_and_cannot_be_ended_early():
     files = {"shapes.py": BUGGY, "verify.py": "import shapes\nassert shapes.area(2, 3) == 6"}
     changes = {

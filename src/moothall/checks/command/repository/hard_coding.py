@@ -88,7 +88,8 @@ def _copies_cases(calls: list[_Call], written: set[Key], prose: str) -> bool:
         isinstance(case, tuple)
         and len(case) > 1
         and type(result) in (int, float)
-        and written.issuperset([*case, result])
+        and result in written
+        and (case in written or written.issuperset(case))
         for case, result in cases.items()
     )
     is_listed = is_all_there and not all(map(is_base_case, cases)) and "table" not in prose
