@@ -62,8 +62,22 @@ async def test_each_setting_changes_the_request_or_is_warned_of(name, provider, 
             caplog.clear()
             with warnings.catch_warnings(record=True, action="always") as from_library:
                 is_sent = await send({setting: value}) != plain
-            is_told = f"`{setting}`" in caplog.text or any(setting in str(w) for w in from_library)
-            assert is_sent != is_told, setting
+            assert is_sent != (f"be sent `{setting}`" in caplog.text), setting
+            assert not [each for each in from_library if setting in str(each.message)]
+
+
+@pytest.mark.parametrize(
+    "name", ["openai:gpt-6-luna", "openai:gpt-5.1", "openai:o3", "anthropic:claude-haiku-4-5"]
+)
+@pytest.mark.parametrize("thinking", [False, "high"])
+def test_a_temperature_beside_thinking_is_sent_or_warned_of_once(
+    name, thinking, provider, keys, caplog, recwarn
+):
+    provider.will("x")
+    team({"name": name, "settings": {"temperature": 0.3, "thinking": thinking}}).run_sync("Go")
+    is_sent = "temperature" in provider.requests[0].body
+    assert caplog.text.count("cannot be sent `temperature`") == (0 if is_sent else 1)
+    assert not [each for each in recwarn if "Sampling" in str(each.message)]
 
 
 def test_thinking_goes_to_an_unknown_model_and_a_refusal_is_reported_once(provider, caplog):

@@ -1,12 +1,13 @@
-"""Find the settings that a model's provider cannot be sent, which pydantic-ai drops in silence."""
+"""Find the settings that a model's provider cannot be sent, and warn of each of them once."""
 
 import logging
+import re
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pydantic_ai.exceptions import DeprecatedModelWarning
+from pydantic_ai.exceptions import DeprecatedModelWarning, UnsupportedSettingWarning
 from pydantic_ai.models import Model as Backend
 from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.models.wrapper import WrapperModel
@@ -14,6 +15,7 @@ from pydantic_ai.settings import ModelSettings
 
 from moothall.errors import suggest_name
 from moothall.models.providers import profile_of, speaks_openai
+from moothall.models.requests.sampling import dropped_sampling_settings
 from moothall.models.spec import ModelSpec
 
 log = logging.getLogger("moothall")
@@ -26,15 +28,20 @@ _MISSING_TIERS = {
     "xai": ("flex",),
 }
 _NO_SUCH_SETTING = "Remove it, or give the server's own field under `extra_body`."
+_NO_SAMPLING = "The model refuses it, always or beside settings such as `thinking`. Remove it."
 
 
 def warn_of_unsent_settings(spec: ModelSpec, backend: Backend) -> None:
     """Log one warning for each of the user's settings that will have no effect."""
     for each in _backends_in(backend):
         settings = {**(each.settings or {}), **spec.settings}
+        remedies = dict.fromkeys(dropped_sampling_settings(settings, each), _NO_SAMPLING)
         for name, value in settings.items():
             if remedy := _find_remedy(name, value, settings, spec, each):
-                warn_of_unsent(spec, name, remedy)
+                remedies[name] = remedy
+        for name, remedy in remedies.items():
+            warn_of_unsent(spec, name, remedy)
+            _mute_library_warning(name)
     if spec.slots > 1 and not spec.is_local:
         warn_of_unsent(spec, "slots", "It is only for the local model, so remove it.")
     if spec.backend or spec.is_local:
@@ -68,6 +75,13 @@ def effort_for_unknown_model(spec: ModelSpec, backend: Backend) -> str | None:
     if not (spec.base_url and speaks_openai(backend)):
         return None
     return str({True: "medium", False: "none"}.get(thinking, thinking))
+
+
+def _mute_library_warning(setting: str) -> None:
+    """Keep pydantic-ai from warning of the setting too, with a line of its own source."""
+    names_it = rf".*\b{re.escape(setting)}\b"
+    warnings.filterwarnings("ignore", names_it, UnsupportedSettingWarning)
+    warnings.filterwarnings("ignore", f"Sampling parameters{names_it}", UserWarning)
 
 
 def _find_remedy(
