@@ -146,6 +146,24 @@ def test_a_model_can_hand_in_whole_files(folder, small):
     assert (CALC in script.prompts[0]) == small
 
 
+def test_a_whole_file_that_only_mends_the_indentation_is_no_quotation():
+    wrong = "def total(xs):\n    for x in xs:\n        t += x\n        return t\n"
+    right = wrong.replace("        return", "    return")
+    script = ScriptedModel([f"calc.py\n```python\n{right}```"])
+    agent = Agent("a", model={"name": "m", "backend": script, "small": True})
+    assert b"+    return t" in patch_of(change(committed("repo", {"calc.py": wrong}), agent))
+
+
+def test_a_file_with_a_fence_can_be_handed_in_as_it_was_shown():
+    def mend(prompt):
+        shown = prompt[prompt.index("README.md\n`") :].partition("\n\n")[0]
+        return shown.replace("Teh", "The")
+
+    folder = committed("repo", {"README.md": "Teh use:\n```\ncalc\n```\nEnd\n"})
+    agent = Agent("a", model={"name": "m", "backend": ScriptedModel([mend]), "small": True})
+    assert patch_of(change(folder, agent)).count(b"\n-") == 2  # the header, and the one line
+
+
 def test_an_edit_by_a_tool_of_ones_own_outlasts_a_pause(folder):
     def append(work: Work, text: str) -> None:
         with (work.workspace / "notes").open("a") as notes:

@@ -48,7 +48,8 @@ def workspace_instruction(work: Work, *, edits: bool) -> str:
         return ""
     tests = _TESTS_MAY_CHANGE if brief.workspace.tests_may_change else _TESTS_STAY
     if not edits:
-        return f"You change a project. {tests} Give each file that you change or add {_WHOLE_FILES}"
+        files = f"Give each file that you change or add {_WHOLE_FILES}"
+        return f"You change a project. {tests} {files}\n{_LONGER_FENCE}"
     sentences = [_EDIT_THE_COPY, tests]
     handed_on = (*brief.prompt.artifacts, *(f for task in brief.board for f in task.artifacts))
     if any(map(is_patch, handed_on)):
@@ -80,14 +81,22 @@ def _without_quotations(copy: WorkingCopy, written: Mapping[str, str]) -> dict[s
     paths = copy.paths() if written else ()
 
     def is_quoted(name: str, code: str) -> bool:
-        lines = _squeezed(code)
         for path in (path for path in paths if f"/{path}".endswith(f"/{name}")):
             with suppress(OSError, ValueError):
-                if lines and lines in _squeezed(copy.resolve(path).read_text("utf-8")):
+                if _is_excerpt(code, copy.resolve(path).read_text("utf-8")):
                     return True
         return False
 
     return {name: code for name, code in written.items() if not is_quoted(name, code)}
+
+
+def _is_excerpt(code: str, text: str) -> bool:
+    """An excerpt may be indented otherwise. In a whole file, that is a change."""
+    lines = _squeezed(code)
+    all_lines = _squeezed(text)
+    if lines == all_lines:
+        return code.strip() == text.strip()
+    return bool(lines) and lines in all_lines
 
 
 def _squeezed(code: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from moothall.formats.text import shorten
+from moothall.formats.text import add_fence, shorten
 from moothall.models.prompt import Material
 from moothall.runtime.work import Work
 from moothall.workspace.working_copy import WorkingCopy
@@ -23,7 +23,7 @@ def project_materials(work: Work, copy: WorkingCopy, max_bytes: int) -> list[Mat
     for path in paths[:_MAX_FILES_TRIED]:
         text = _read(work, copy, path, max_bytes)
         if text is not None and len(text.encode()) <= max_bytes:
-            shown[path] = Material(f"{path}\n```\n{text.rstrip()}\n```", name=path)
+            shown[path] = Material(f"{path}\n{add_fence(text.rstrip())}", name=path)
             max_bytes -= len(shown[path].text.encode())
     materials = list(shown.values())
     if others := [path for path in paths if path not in shown]:
