@@ -13,7 +13,8 @@ from moothall.workspace.repository import Repository
 
 AGENT = """\
 #!/bin/sh
-if grep -q "Say it twice"; then word=again; else word=hello; fi
+if tr -d '\\n' | grep -q "holds the rejected change.*Say it twice"
+then word=again; else word=hello; fi
 echo $word >> "$PWD/greeting.txt"
 git add -A && git commit -qm "Add $word"
 """

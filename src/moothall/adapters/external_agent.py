@@ -27,6 +27,7 @@ from moothall.parsing.verdicts import parse_verdict
 from moothall.protocol.team.cards import Examples
 from moothall.protocol.work.content import Artifact, Completion
 from moothall.protocol.work.moves import Decline
+from moothall.protocol.work.workspace import is_patch
 from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Work
 
@@ -205,7 +206,13 @@ def _workspace_note(work: Work, path: Path | None) -> str:
     if work.draft:
         return f"The project, with the draft's change, is in the folder {path}." if path else ""
     instruction = workspace_instruction(work, edits=path is not None)
-    return f"{instruction} Your copy is the folder {path}." if path else instruction
+    if path is None:
+        return instruction
+    sentences = [instruction, f"Your copy is the folder {path}."]
+    for rejection in work.context.brief.rejections[-1:]:
+        if any(map(is_patch, rejection.content.artifacts)):
+            sentences.append("It still holds the rejected change, which `git diff` shows.")
+    return " ".join(sentences)
 
 
 def _to_verdict(answer: object, shown: str) -> object:

@@ -40,6 +40,7 @@ def test_a_model_is_told_what_fails_and_mends_it_after_a_rejection():
     result = run_sample(model)
     assert (result.status, result.attempts) == ("delivered", 2), result.reason
     assert "test_several_units" in model.prompts[0]
+    assert "`test` is the command for the tests" in model.prompts[0]
     assert "durations.py\ntest_durations.py" in model.prompts[0]
     assert "total += int" in patched(result)
     [fixed] = result.receipt.verdicts[0].ran.fixed

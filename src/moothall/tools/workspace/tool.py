@@ -79,6 +79,8 @@ class Workspace(Tool):
         if not self._test_line(work):
             return [overview]
         first_run = Action(self._run_tests, name=FIRST_TEST_RUN, idempotent=True, reads_only=True)
+        if self.input:  # the prompt shows an input under its bare name
+            return [overview, first_run, f"The input `{self.input}` is the command for the tests."]
         return [overview, first_run]
 
     async def _run_tests(self, work: Work) -> str:
