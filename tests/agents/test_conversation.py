@@ -134,6 +134,19 @@ def test_an_author_sees_no_rivals_work():
         assert f"PAGE-{3 - own}" not in model.prompts[2]
 
 
+def test_under_redact_a_rebuilt_conversation_has_its_calls_and_no_original(provider):
+    def owner(of: str) -> str:
+        return "It is ann@example.org"
+
+    provider.will(Answer("", calls=[("owner", '{"of": "help@example.org"}')]), "bad", "good")
+    agent = Agent("a", model=provider.model(), tools=[owner])
+    assert run("qav", agent, checks=GOOD, redact=["email"])[0].answer == "good"
+    messages = provider.requests[-1].body["messages"]
+    [outcome] = [each["content"] for each in messages if each["role"] == "tool"]
+    assert outcome.startswith("It is ")
+    assert "ann@example.org" not in json.dumps(messages)
+
+
 def test_a_script_finds_the_files_that_scripts_wrote_before_the_rejection():
     write = Use("python", code="open('kept', 'w').write('KEPT')")
     model = ScriptedModel([write, "bad", Use("python", code="open('kept').read()[::-1]"), "good"])
@@ -205,6 +218,13 @@ def test_a_judge_of_long_work_gets_the_latest_results_and_discloses_the_rest():
     result, _ = run("qav", author, checks=[checks.Judge(model=judge)], budget=AMPLE)
     assert "PAGE-59 " in judge.prompts[0]
     assert "what the authors' earlier calls gave" in result.verdicts[0].unseen
+
+
+def test_a_judge_discloses_a_result_of_which_it_gets_only_the_start():
+    author = Agent("a", model=ScriptedModel([Use("look", n=1, size=20_000), "Done"]), tools=[look])
+    judge = ScriptedModel([{"reason": "Fine.", "outcome": "pass"}])
+    result, _ = run("qav", author, checks=[checks.Judge(model=judge)])
+    assert list(result.verdicts[0].unseen) == ["a part of what look gave"]
 
 
 @pytest.mark.parametrize("window", [{"context": 6000}, {}])

@@ -53,6 +53,17 @@ def test_a_model_that_gets_nowhere_is_warned_and_then_stopped(
     assert warned.index(True) == warned_after
 
 
+def test_a_cycle_that_is_longer_than_the_window_is_stopped_too():
+    def page(n: int) -> str:
+        return f"{n} " * 1400
+
+    script = ScriptedModel(Use("page", n=n % 6) for n in range(60))
+    model = {"name": "m", "backend": script, "context": 6000}
+    result, _ = run("qav", Agent("a", model=model, tools=[page]), budget={"tokens": 10**7})
+    assert "repeated earlier calls" in result.reason
+    assert "removed to make room" in script.prompts[-1]
+
+
 def test_a_stopped_model_can_go_on_when_its_room_is_resumed():
     model = ScriptedModel([*[Use("step", n=1)] * 7, "Done"])
     team = Team("t", [Agent("a", model=model, tools=[step])], checks=[])
@@ -173,6 +184,23 @@ def test_a_question_interrupts_no_call_beside_it():
     assert len(asked) == 3
     assert sent == ["ann", "bob"]
     assert model.prompts[1].endswith("Blue\nSent\nGold\nSent")
+
+
+def test_under_redact_a_call_with_an_address_of_the_models_own_is_made_once():
+    sent = []
+
+    def send(to: str) -> str:
+        sent.append(to)
+        return "Sent"
+
+    model = ScriptedModel(
+        [Use("send", to="help@example.org"), Use("ask_the_asker", question="So?"), "Done"]
+    )
+    team = Team(
+        "t", [Agent("a", model=model, tools=[send, tools.Ask()])], checks=[], redact=["email"]
+    )
+    assert team.run_sync("Go", on_question=lambda question: "Fine").answer == "Done"
+    assert sent == ["help@example.org"]
 
 
 async def test_after_a_crash_the_asker_decides_about_each_interrupted_call():

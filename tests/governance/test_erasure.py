@@ -148,6 +148,18 @@ def test_retention_takes_from_a_follow_up_only_what_it_inherited(left, skip_hour
     assert [file.content for file in author.seen[-1].artifacts] == [b"ownword"]
 
 
+def test_retention_reaches_the_conversation_that_a_nested_team_was_given(left, skip_hours):
+    enact("retention_days: 2")
+    first = Team("t", [saying("answerword")], checks=[]).run_sync("goalword").room
+    skip_hours(25)
+    author = saying("Fine")
+    Team("t", [Team("inner", [author], checks=[])], checks=[]).run_sync("ownword", after=first)
+    assert author.seen[0].history[0].text == "goalword"
+    skip_hours(25)
+    send_request(requests.ListRooms())
+    assert left("goalword", "answerword", "ownword") == ["ownword"]
+
+
 def test_a_room_does_not_expire_under_a_follow_up_that_still_needs_it(skip_hours):
     enact("retention_days: 1")
     first = Team("t", [saying("Fine")], checks=[]).run_sync("Go").room

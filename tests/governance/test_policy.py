@@ -8,7 +8,7 @@ from support.machine import until
 from support.provider import Answer
 from support.teams import doing, saying, using
 
-from moothall import Agent, Assign, Conclude, MoothallError, Task, Team, checks
+from moothall import Agent, Assign, Conclude, MoothallError, Task, Team, checks, tools
 from moothall.protocol import requests
 from moothall.protocol.work.spending import Usage
 from moothall.testing import ScriptedModel, Use
@@ -142,6 +142,24 @@ def test_a_tool_waits_for_as_many_people_as_the_policy_says(approves):
     assert asyncio.run(team.resume(room)).answer == "Done"
     assert paid == [5] * approves
     assert ("Too much." in model.prompts[-1]) == (not approves)
+
+
+def test_waiting_for_approvers_interrupts_no_call_of_the_same_reply():
+    async def send(to: str) -> str:
+        await asyncio.sleep(0.05)
+        done.append(to)
+        return "sent"
+
+    enact("approvals: [{tools: pay}]")
+    done = []
+    model = ScriptedModel([[Use("send", to="a"), Use("pay", to="b"), Use("send", to="c")], "Done"])
+    agent = Agent("a", model=model, tools=[send, tools.Function(send, name="pay")])
+    team = Team("t", [agent], checks=[])
+    room = team.run_sync("Go").room
+    assert done == ["a"]
+    approve(room, "ann")
+    assert asyncio.run(team.resume(room)).answer == "Done"
+    assert done == ["a", "b", "c"]
 
 
 def test_an_answer_waits_for_approval_and_its_receipt_names_who_gave_it():

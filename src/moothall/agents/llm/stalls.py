@@ -12,6 +12,8 @@ REPEATS_BEFORE_WARNING = 3
 ERRORS_BEFORE_WARNING = 8
 """Both count rounds in a row. At twice as many, the work ends."""
 
+_MAX_REREADINGS = 3
+"""Without a limit, a cycle that is longer than the window would never count as one."""
 _DURATION = re.compile(r"\d+(\.\d+)? ?(ms|s|seconds)\b")
 """As at the end of a test run. It differs between two outcomes that are otherwise the same."""
 _ADVICE = (
@@ -29,20 +31,23 @@ class StallDetector:
 
     def __init__(self) -> None:
         self._seen: Counter[str] = Counter()
+        self._stale: set[str] = set()
+        """The uses that count as repeats if they are made again."""
         self._repeats = 0
         self._errors = 0
         self._last: Sequence[ToolOutcome] = ()
 
     def add_round(self, outcomes: Sequence[ToolOutcome]) -> None:
         signatures = set(map(_signature, outcomes))
-        self._repeats = self._repeats + 1 if signatures <= self._seen.keys() else 0
+        self._repeats = self._repeats + 1 if signatures <= self._stale else 0
         self._errors = self._errors + 1 if all(each.failed for each in outcomes) else 0
         self._seen.update(signatures)
+        self._stale |= signatures
         self._last = outcomes
 
     def allow_rereading(self) -> None:
-        """Let each use be made once more, since its outcome has left the conversation."""
-        self._seen = Counter({use: count for use, count in self._seen.items() if count > 1})
+        """Let each use be made again, a few times at most, as its outcome is out of view."""
+        self._stale = {use for use, count in self._seen.items() if count > _MAX_REREADINGS}
 
     @property
     def warning(self) -> str | None:

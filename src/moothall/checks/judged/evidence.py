@@ -18,6 +18,7 @@ _MAX_CHARACTERS = 300_000
 _MAX_CHARACTERS_BESIDE_A_PATCH = 40_000
 """There, most results are only the project's files as the author read them."""
 _MIN_REPEAT = 8
+_READ_MORE = "read_more"
 
 
 def draft_files(draft: Draft) -> Iterator[Material]:
@@ -43,6 +44,7 @@ def tool_results(work: Work, uses: Sequence[Use]) -> list[Material]:
     }
     pointers[work.draft.text.strip()] = "(the draft's text)"
     results: dict[str, Material] = {}  # a later attempt may have made the same call
+    cut_tools = set()
     for use in uses:
         outcome = use.observation
         if outcome is None or (work.workspace and any(map(is_patch, outcome.artifacts))):
@@ -50,12 +52,21 @@ def tool_results(work: Work, uses: Sequence[Use]) -> list[Material]:
         arguments = shorten(json_text(_pointing(use.intent.arguments, pointers)), PAGE_CHARACTERS)
         result = outcome.full_text
         if len(result) > PAGE_CHARACTERS:
+            cut_tools.add(use.intent.tool)
             result = f"{result[:PAGE_CHARACTERS]}\n[Cut here, of {len(result)} characters.]"
         verb = "It failed" if outcome.failed else "It gave this data"
         text = f"An author used {use.intent.tool}({arguments}). {verb}:\n{result}"
         results.setdefault(text, Material(text, name=f"what {use.intent.tool} gave"))
     limit = _MAX_CHARACTERS_BESIDE_A_PATCH if work.workspace else _MAX_CHARACTERS
-    return _latest(list(results.values()), limit)
+    return [*_latest(list(results.values()), limit), *_note_on_cuts(cut_tools, uses)]
+
+
+def _note_on_cuts(cut_tools: set[str], uses: Sequence[Use]) -> Iterator[Material]:
+    """Disclose the cuts, since an author's pages may be longer. What it read on in is shown."""
+    has_read_on = any(use.intent.tool == _READ_MORE for use in uses)
+    if cut_tools and (_READ_MORE in cut_tools or not has_read_on):
+        name = f"a part of what {' and '.join(sorted(cut_tools))} gave"
+        yield Material("The authors may have seen what is cut here.", name=name, readable=False)
 
 
 def _latest(results: Sequence[Material], max_characters: int) -> list[Material]:

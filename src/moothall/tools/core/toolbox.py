@@ -145,7 +145,7 @@ class Toolbox:
 
     async def use_all(self, calls: Iterable[tuple[str, Json]]) -> list[ToolOutcome]:
         """Make the calls of one reply, the independent ones at once. Outcomes keep their order."""
-        intents = [self._next_intent(self._work.key, *call) for call in calls]
+        intents = [await self._intent_for(*call) for call in calls]
         observations = await run_calls(intents, self._observe, self._runs_alone)
         outcomes = []
         for intent, observation in zip(intents, observations, strict=True):
@@ -157,6 +157,13 @@ class Toolbox:
         """Return the outcome of a use in an earlier attempt, if the log has it. Nothing is run."""
         use = self._uses.get(self._next_intent(work_key, name, arguments).key)
         return self._show(use.intent, use.observation) if use and use.observation else None
+
+    async def _intent_for(self, name: str, arguments: Json) -> ToolIntent:
+        """Return the intent, with the key that it will also have when it is read from the log."""
+        redactor = self._work.context.redactor
+        as_logged = await redactor.redact(arguments) if redactor else arguments
+        intent = self._next_intent(self._work.key, name, as_logged)
+        return intent.model_copy(update={"arguments": arguments})
 
     def _next_intent(self, work_key: str, name: str, arguments: Json) -> ToolIntent:
         digest = digest_of([work_key, name, arguments])[:24]
