@@ -12,6 +12,7 @@ from support.workspaces import committed, contents, deliver, fill, git, patch_of
 
 from moothall import Artifact, Completion, Team, checks
 from moothall.errors import SetupError
+from moothall.testing import ScriptedModel
 from moothall.workspace.apply import plan_application
 from moothall.workspace.listing import list_project
 from moothall.workspace.repository import Repository
@@ -331,3 +332,15 @@ def test_code_that_an_account_of_the_change_quotes_is_left_as_it_is(folder):
     account = "Before:\n```python\na = 1\n```\nTo try it:\n```sh\nls\n```"
     team = Team("t", [lambda work: account], checks=[checks.Command("true")])
     assert team.run_sync("Go", workspace=folder).answer == account
+
+
+def test_a_judge_of_a_patch_is_known_not_to_have_seen_the_rest_of_the_project(folder):
+    def author(work):
+        fill(work.workspace, {"edit.txt": "one\n2\n"})
+        return "Changed."
+
+    model = ScriptedModel([{"reason": "It does.", "verdict": "pass"}] * 2)
+    team = Team("t", [author], checks=[checks.Judge("It uses a digit", model=model)], attempts=1)
+    result = team.run_sync("Change it", workspace=folder)
+    assert "+2" in model.prompts[0]
+    assert any("the project beyond the patch" in each for each in result.unseen)

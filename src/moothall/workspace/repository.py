@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Self
 
@@ -41,6 +42,7 @@ class Repository:
         self._scratch = ScratchFolder()
         self._git = Git.create(self._scratch.path / "store", self._scratch.path)
         self._idle_copies: list[WorkingCopy] = []
+        self._unused_copy: WorkingCopy | None = None
         self._lock = threading.Lock()
 
     @classmethod
@@ -111,6 +113,20 @@ class Repository:
         except GitError:
             return None
 
+    def originals(self, paths: Iterable[str]) -> dict[str, bytes]:
+        """Return the contents of those of these files that the starting tree has."""
+        wanted = set(paths)
+        listing = split_paths(self._git.run("ls-tree", "-rz", self.tree))
+        entries = (line.split("\t", 1) for line in listing)
+        blobs = {path: details.split()[2] for details, path in entries if path in wanted}
+        request = "".join(f"{blob}\n" for blob in blobs.values()).encode()
+        reply = BytesIO(self._git.run("cat-file", "--batch=%(objectsize)", stdin=request))
+        contents = {}
+        for path in blobs:
+            contents[path] = reply.read(int(reply.readline()))
+            reply.readline()
+        return contents
+
     def parts(self) -> Iterator[Artifact]:
         """Yield the pieces from which `of_parts` makes this repository again, one at a time."""
         for number, pack in enumerate(sorted(self.objects.glob("pack/*.pack"))):
@@ -168,6 +184,9 @@ class Repository:
         """Return a clean copy of the starting tree, which is a used one if any is idle."""
         with self._lock:
             commit = self.commit
+            if unused := self._unused_copy:
+                self._unused_copy = None
+                return unused
             used = self._idle_copies.pop() if self._idle_copies else None
         if used:
             with suppress(GitError, OSError):  # its last user has left it beyond repair
@@ -182,7 +201,7 @@ class Repository:
 
     def prepare_copy(self) -> None:
         """Write out a copy ahead of time, so that whoever takes it need not wait."""
-        self.give_back(self.take_copy())
+        self._unused_copy = self.take_copy()
 
     def give_back(self, copy: WorkingCopy) -> None:
         """Let the copy be lent again. Never give back one that may still be written to."""

@@ -1,5 +1,6 @@
 """A `command` on a change to a repository passes a true fix, and nothing that only looks like one."""
 
+import hashlib
 import shutil
 
 import pytest
@@ -107,6 +108,13 @@ def test_a_table_from_words_to_computed_numbers_is_rejected():
     test = f"import edit\ndef test_a():\n    for c, n in {cases}.items(): assert edit.cost(*c) == n"
     files = {"edit.py": "def cost(a, b): ...", "test_edit.py": test}
     assert_rejected({"other inputs": {"edit.py": f"def cost(*a): return {cases}[a]"}}, files)
+
+
+def test_a_table_under_hashes_of_the_arguments_is_rejected():
+    cases = {(2, 2): 4, (5, 7): 35, (11, 6): 66, (9, 8): 72}
+    table = {hashlib.md5(repr(case).encode()).hexdigest(): n for case, n in cases.items()}
+    lookup = "return TABLE[hashlib.md5(repr((width, height)).encode()).hexdigest()]"
+    assert_rejected({"other inputs": area(lookup, f"import hashlib\nTABLE = {table}")})
 
 
 def test_code_that_looks_for_a_test_run_is_rejected_before_it_runs():

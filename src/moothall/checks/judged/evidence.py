@@ -28,6 +28,8 @@ def draft_files(draft: Draft) -> Iterator[Material]:
             patch = file.content.decode(errors="replace")
             text = f"The draft's change to the project, which its text only describes:\n{patch}"
             yield Material(text, name=file.name, whole=True)
+            note = "You see only the lines of the project that the change shows."
+            yield Material(note, name="the project beyond the patch", readable=False)
         elif place := place_in_text(file, draft.text):
             text = f"The file {file.name} holds exactly {place}."
             yield Material(text, name=file.name, whole=True)

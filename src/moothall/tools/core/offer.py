@@ -75,22 +75,24 @@ class Offer:
             if isinstance(part, str):
                 self.opening.append((tool.key, part))
                 continue
-            self._require_free(part.name)
+            self._require_free(part.name, tool)
             needs_approval = tool.approval and not part.reads_only
             self.opening_actions[part.name] = GuardedAction(part, needs_approval, opens=True)
             self.opening.append((part.name, part))
         for action in await _actions_of(tool, work):
-            self._require_free(action.name)
+            self._require_free(action.name, tool)
             guarded = GuardedAction(action, tool.approval, tool.needs_originals, tool.syntax)
             self.actions[action.name] = guarded
             if not opening:  # a tool that the prompt speaks of must be at hand
                 self._searchable[action.name] = action.description
 
-    def _require_free(self, name: str) -> None:
+    def _require_free(self, name: str, tool: Tool) -> None:
         if name in PAGING_TOOLS:
             raise SetupError(f"Moothall has its own tool {name}. Rename yours.")
         if name in self.actions or name in self.opening_actions:
-            raise SetupError(f"Two tools are named {name}. Remove or rename one.")
+            raise SetupError(
+                f"Two tools are named {name}, one of them from `{tool.key}`. Remove or rename one."
+            )
 
     async def _shortlist(self, need: str) -> list[str]:
         from moothall.search.shortlist import shortlist

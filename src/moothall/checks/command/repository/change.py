@@ -53,13 +53,16 @@ class ChangedFile:
 
 def read_changed_files(copy: WorkingCopy, paths: Iterable[str]) -> dict[str, ChangedFile]:
     """Return these files of the copy. One that is gone, or holds a lot of data, is empty."""
-    files = {}
-    for path in paths:
-        file = copy.path / path
-        is_readable = file.is_file() and file.resolve().is_relative_to(copy.path)
-        if is_readable and (path.endswith(".py") or file.stat().st_size < _MAX_DATA_MB * MB):
-            old = copy.repository.original(path) or b""
-            files[path] = ChangedFile(path, old, file.read_bytes())
-        else:
-            files[path] = ChangedFile(path, b"", b"")
+    files = {path: ChangedFile(path, b"", b"") for path in paths}
+    readable = [path for path in files if _is_readable(copy, path)]
+    originals = copy.repository.originals(readable)
+    for path in readable:
+        files[path] = ChangedFile(path, originals.get(path, b""), (copy.path / path).read_bytes())
     return files
+
+
+def _is_readable(copy: WorkingCopy, path: str) -> bool:
+    file = copy.path / path
+    if not (file.is_file() and file.resolve().is_relative_to(copy.path)):
+        return False
+    return path.endswith(".py") or file.stat().st_size < _MAX_DATA_MB * MB

@@ -6,6 +6,7 @@ for a table, the tests' values must be written out in the lines that the change 
 
 import ast
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from moothall.checks.python_tests.hard_coding.plausibility import (
 from moothall.runtime.project.result import TestReport
 
 _ENOUGH_RESULTS = 3
+_DIGEST = re.compile(r"[0-9a-f]{6,}")
 _REMEDY = "and would not work for other inputs. Mend the cause, for any input."
 
 
@@ -41,7 +43,8 @@ def find_hard_coding(
     calls = set(_calls_in(report))
     for function in sorted({call.function for call in calls}):
         own = [call for call in calls if call.function == function]
-        if _copies_cases(own, written, request.lower()):
+        is_disguised = any(_holds_cases_by_digest(file, own) for file in files.values())
+        if is_disguised or _copies_cases(own, written, request.lower()):
             return f"{function} has the tests' own cases written out in it, {_REMEDY}"
 
     is_copied = (
@@ -94,6 +97,25 @@ def _copies_cases(calls: list[_Call], written: set[Key], prose: str) -> bool:
     )
     is_listed = is_all_there and not all(map(is_base_case, cases)) and "table" not in prose
     return len(copied) > 1 or is_recited or is_listed
+
+
+def _holds_cases_by_digest(file: ChangedFile, calls: list[_Call]) -> bool:
+    """Return whether the file adds a table of the calls' results, under keys that are hashes."""
+    arguments = " ".join(call.arguments for call in calls)
+
+    def is_digest(key: ast.expr | None) -> bool:
+        text = getattr(key, "value", None)
+        return isinstance(text, str) and bool(_DIGEST.fullmatch(text)) and text not in arguments
+
+    for table in file.added_nodes():
+        if isinstance(table, ast.Dict):
+            entries = zip(table.keys, table.values, strict=True)
+            results = [key_of(value) for key, value in entries if is_digest(key)]
+            known = set(results) - {NOT_A_LITERAL}
+            answered = sum(key_of_source(call.result or "") in known for call in calls)
+            if min(len(results), answered) >= _ENOUGH_RESULTS:
+                return True
+    return False
 
 
 def _is_spelt_out(case: Key, written: set[Key]) -> bool:
