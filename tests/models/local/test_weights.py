@@ -76,7 +76,7 @@ def model_hub(*names):
 @pytest.mark.parametrize(
     ("source", "file"),
     [
-        ("", "smollm2-1.7b-instruct-q4_k_m.gguf"),
+        ("", "SmolLM3-Q4_K_M.gguf"),
         ("owner/repo", "m-Q4_K_M.gguf"),
         ("owner/repo/m-f16.gguf", "m-f16.gguf"),
     ],

@@ -1,9 +1,9 @@
-"""Convert a SmolLM2 model from safetensors to GGUF, a slice at a time and without PyTorch."""
+"""Convert a SmolLM model from safetensors to GGUF, a slice at a time and without PyTorch."""
 
 import json
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gguf
 import numpy as np
@@ -16,18 +16,30 @@ from moothall.errors import SetupError
 
 Quant = gguf.GGMLQuantizationType
 
-_VOCABULARY_SIZE = 49152
 _ROWS_AT_ONCE = 64
 _MIN_WEIGHTS_FOR_FOUR_BITS = 1e9
 """Models with fewer weights than this lose too much at four bits."""
 
 
+class _Family(NamedTuple):
+    """What llama.cpp calls a family's network, and its way of splitting text."""
+
+    architecture: gguf.MODEL_ARCH
+    pre_tokenizer: str
+
+
+_FAMILIES = {
+    ("llama", 49_152): _Family(gguf.MODEL_ARCH.LLAMA, "smollm"),
+    ("smollm3", 128_256): _Family(gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe"),
+}
+"""By the model's type and the size of its vocabulary."""
+
+
 def require_known_layout(folder: Path, repository: str) -> None:
-    """Raise SetupError unless the folder's config.json describes a SmolLM2 model."""
-    config = _read_json(folder / "config.json")
-    if (config.get("model_type"), config.get("vocab_size")) != ("llama", _VOCABULARY_SIZE):
+    """Raise SetupError unless the folder's config.json describes a model that can be converted."""
+    if _family_of(_read_json(folder / "config.json")) is None:
         raise SetupError(
-            f"{repository} has no GGUF file, and only SmolLM2 models can be converted. "
+            f"{repository} has no GGUF file, and only SmolLM2 and SmolLM3 can be converted. "
             "Name a repository that has one; their names often end in -GGUF."
         )
 
@@ -35,15 +47,18 @@ def require_known_layout(folder: Path, repository: str) -> None:
 def to_gguf(folder: Path) -> Path:
     """Convert the model in the folder, and return the GGUF file that is written there."""
     config = _read_json(folder / "config.json")
+    family = _family_of(config)
+    assert family is not None
     output = folder / "converted.gguf"
-    tensors = SafetensorsLocal(folder / "model.safetensors").tensors
+    shards = map(SafetensorsLocal, sorted(folder.glob("model*.safetensors")))
+    tensors = {name: tensor for shard in shards for name, tensor in shard.tensors.items()}
     weight_count = sum(math.prod(tensor.shape) for tensor in tensors.values())
     needs_eight_bits = weight_count < _MIN_WEIGHTS_FOR_FOUR_BITS
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    names = gguf.get_tensor_name_map(family.architecture, config["num_hidden_layers"])
 
-    writer = gguf.GGUFWriter(output, "llama")
+    writer = gguf.GGUFWriter(output, gguf.MODEL_ARCH_NAMES[family.architecture])
     _describe_network(writer, config)
-    _describe_tokenizer(writer, folder)
+    _describe_tokenizer(writer, folder, family)
     plan = []
     for original, tensor in tensors.items():
         name = str(names.get_name(original, try_suffixes=(".weight",)))
@@ -62,6 +77,10 @@ def to_gguf(folder: Path) -> Path:
         writer.write_tensor_data(_quantize(tensor, quant, heads.get(name.split(".")[-2])))
     writer.close()
     return output
+
+
+def _family_of(config: dict[str, Any]) -> _Family | None:
+    return _FAMILIES.get((config.get("model_type", ""), config.get("vocab_size", 0)))
 
 
 def _choose_quant(name: str, tensor: LocalTensor, needs_eight_bits: bool) -> Quant:
@@ -100,17 +119,19 @@ def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
         add(config[key])
 
 
-def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
+def _describe_tokenizer(writer: gguf.GGUFWriter, folder: Path, family: _Family) -> None:
     tokenizer = _read_json(folder / "tokenizer.json")
     numbers = tokenizer["model"]["vocab"]
+    kinds = {}
+    for token in tokenizer["added_tokens"]:
+        numbers[token["content"]] = token["id"]
+        kind = gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+        kinds[token["content"]] = kind
     tokens = sorted(numbers, key=numbers.get)
-    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(family.pre_tokenizer)
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
-    )
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
     vocabulary = gguf.SpecialVocab(folder, load_merges=True)
     vocabulary.add_special_token = {"bos": False}
     vocabulary.add_to_gguf(writer, quiet=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 
@@ -12,9 +13,11 @@ from moothall.weights.downloads import build_once, download
 
 log = logging.getLogger("moothall")
 
-DEFAULT_SOURCE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-_DEFAULT_GGUF = f"{DEFAULT_SOURCE}-GGUF/smollm2-1.7b-instruct-q4_k_m.gguf"
-_SAFETENSORS = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+DEFAULT_SOURCE = "HuggingFaceTB/SmolLM3-3B"
+_READY_MADE = {DEFAULT_SOURCE: "ggml-org/SmolLM3-3B-GGUF/SmolLM3-Q4_K_M.gguf"}
+"""The GGUF file to try before a repository's own weights, which are three times the size."""
+_DESCRIPTIONS = ("config.json", "tokenizer.json", "tokenizer_config.json")
+_CHAT_TEMPLATE = "chat_template.jinja"
 _PREFERRED_QUANTS = ("q4_k_m", "q4_0", "q5_k_m", "q8_0")
 
 
@@ -68,11 +71,11 @@ def _from_hugging_face(source: str) -> Path:
 def _fetch(source: str, staging: Path) -> Path:
     from huggingface_hub import errors, list_repo_files
 
-    if source == DEFAULT_SOURCE:
+    if source in _READY_MADE:
         try:
-            return _fetch(_DEFAULT_GGUF, staging)
+            return _fetch(_READY_MADE[source], staging)
         except (errors.HfHubHTTPError, errors.EntryNotFoundError):
-            log.info("The publisher's GGUF file is unavailable, so its weights will be converted.")
+            log.info("The ready-made GGUF file is unavailable, so the weights will be converted.")
     owner, name, *file = source.split("/", 2)
     repository = f"{owner}/{name}"
     files = file or list_repo_files(repository)
@@ -80,14 +83,19 @@ def _fetch(source: str, staging: Path) -> Path:
     if ggufs:
         preferred = (each for quant in _PREFERRED_QUANTS for each in ggufs if quant in each.lower())
         return _fetch_parts(repository, part_names(next(preferred, ggufs[0])), staging)
+    return _fetch_and_convert(repository, files, staging)
 
+
+def _fetch_and_convert(repository: str, files: list[str], staging: Path) -> Path:
     from moothall.models.local import convert
 
-    if not set(_SAFETENSORS) <= set(files):
+    shards = [file for file in files if fnmatch(file, "model*.safetensors")]
+    if not (shards and set(_DESCRIPTIONS) <= set(files)):
         raise SetupError(f"{repository} has no GGUF file. Name a repository that has one.")
-    download(repository, _SAFETENSORS[:-1], staging)
+    descriptions = [file for file in files if file in (*_DESCRIPTIONS, _CHAT_TEMPLATE)]
+    download(repository, descriptions, staging)
     convert.require_known_layout(staging, repository)
-    download(repository, _SAFETENSORS[-1:], staging)
+    download(repository, shards, staging)
     return convert.to_gguf(staging)
 
 
