@@ -16,11 +16,12 @@ import psutil
 from moothall.errors import SetupError
 from moothall.formats.text import last_line
 from moothall.models.local import weights
+from moothall.models.local.chat_template import completed_template
 from moothall.models.local.parts import model_stem
 from moothall.models.spec import ModelSpec
 from moothall.threads import run_in_thread
 
-_DEFAULT_CONTEXT = 4096
+_DEFAULT_CONTEXT = 8192
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,14 @@ def _find_or_start(source: str, context: int, slots: int) -> LocalServer:
 
 def _start(path: Path, context: int, slots: int) -> LocalServer:
     key = secrets.token_hex(16)
-    sizes = {"context": context, "slots": slots, "threads": _count_threads()}
+    settings = {
+        "path": str(path),
+        "key": key,
+        "context": context,
+        "slots": slots,
+        "threads": _count_threads(),
+        "template": completed_template(path),
+    }
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
             [sys.executable, "-P", str(Path(__file__).with_name("server.py"))],
@@ -71,7 +79,7 @@ def _start(path: Path, context: int, slots: int) -> LocalServer:
         )
         assert process.stdin
         assert process.stdout
-        print(json.dumps({"path": str(path), "key": key, **sizes}), file=process.stdin, flush=True)
+        print(json.dumps(settings), file=process.stdin, flush=True)
         for line in process.stdout:
             if line.startswith("http"):
                 atexit.register(process.communicate)

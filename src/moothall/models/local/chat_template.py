@@ -1,0 +1,51 @@
+"""Read a model's own chat template, and add what llama.cpp needs to follow its tool calls.
+
+Some templates, such as SmolLM3's, tell the model how to call a tool but never write a call out.
+The model would not see its own calls, and llama.cpp, which learns their form from the template,
+would take them for text.
+"""
+
+import mmap
+import struct
+from pathlib import Path
+
+_KEY = b"tokenizer.chat_template"
+_STRING_TYPE = 8
+_MAX_HEADER_BYTES = 2**26
+
+_WRITE_OUT_CALLS = r"""
+{%- set written = namespace(messages=[], text="") -%}
+{%- for message in messages -%}
+  {%- set written.text = message.content or "" -%}
+  {%- for call in message.tool_calls or [] -%}
+    {%- set written.text = written.text ~ ("\n" if written.text else "")
+      ~ '<tool_call>\n{"name": "' ~ call.function.name ~ '", "arguments": '
+      ~ (call.function.arguments | tojson) ~ "}\n</tool_call>" -%}
+  {%- endfor -%}
+  {%- set written.messages = written.messages + [{"role": message.role, "content": written.text}] -%}
+{%- endfor -%}
+{%- set messages = written.messages -%}
+{%- set xml_tools = tools -%}
+"""
+
+
+def completed_template(path: Path) -> str | None:
+    """Return the template to use in place of the one in this GGUF file, if that needs completing."""
+    template = _read_template(path)
+    if "<tool_call>" in template and "tool_calls" not in template:
+        return f"{_WRITE_OUT_CALLS.strip()}{template}"
+    return None
+
+
+def _read_template(path: Path) -> str:
+    """Go straight to the key. gguf's reader would spend ten seconds on the vocabulary before it."""
+    entry = struct.pack("<Q", len(_KEY)) + _KEY + struct.pack("<I", _STRING_TYPE)
+    if not path.stat().st_size:
+        return ""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        start = content.find(entry, 0, _MAX_HEADER_BYTES)
+        if start < 0:
+            return ""
+        content.seek(start + len(entry))
+        length = int.from_bytes(content.read(8), "little")
+        return content.read(min(length, _MAX_HEADER_BYTES)).decode(errors="replace")
