@@ -15,7 +15,7 @@ from moothall.agents.members import votable_drafts
 from moothall.agents.strategies import Strategy
 from moothall.agents.strategies.react import use_tools
 from moothall.agents.strategies.simple import Direct, Reflexion
-from moothall.agents.tactics import tactics_for
+from moothall.agents.turns.turn import take_turn
 from moothall.config.fingerprints import non_default_settings
 from moothall.config.options import Options, written_as
 from moothall.errors import SetupError
@@ -170,10 +170,10 @@ class Agent:
         """Return the agent's move on a turn. It first replaces anyone who declined to join."""
         work = role.work
         if floor.declined and "invite" in work.moves:
-            plan = await recruitment.plan_replacements(work, floor.declined)
+            plan = await recruitment.plan_replacements(role, floor.declined)
             if plan.chosen:
                 return await plan.invite(work)
-        return await tactics_for(role.model).take_turn(role, floor)
+        return await take_turn(role, floor)
 
     def _model_for(self, work: Work) -> ModelSpec:
         """Return the strongest model to judge or vote, and else one step up for each rejection."""

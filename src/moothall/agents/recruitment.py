@@ -1,35 +1,39 @@
-"""Find the smallest team of agents that has the skills which a goal needs, and invite it."""
+"""Form a team: name the skills that a goal needs, search for each, read the cards, and choose."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
 
 from moothall.agents.llm.model_role import ModelRole
-from moothall.models.json_schemas import STRING_SCHEMA, object_schema
-from moothall.protocol.values import JsonObject
+from moothall.models.json_schemas import STRING_SCHEMA, array_schema, enum_schema, object_schema
+from moothall.protocol.values import Json, digest_of
 from moothall.protocol.work.board import Candidate
 from moothall.protocol.work.moves import Invite
+from moothall.runtime.prompts.tuning import tuning_for
 from moothall.runtime.work import Work
 
-PLAN_KEY = "recruits"
+_PLAN_KEY = "recruits"
 """The key in the room's state that says which agent was invited for each skill."""
-MAX_SKILLS = 6
-MIN_RELATIVE_FIT = 0.8
-"""An agent has a skill if it fits it at least this well, as a share of the best fit."""
-
-_MAX_CANDIDATES = 4
+_MAX_SKILLS = 6
+_MAX_BOUNDED_SKILLS = 3
 _WHICH_SKILLS = (
-    "Which skills does the goal need? Name as few as will do, each in a few plain words, as an "
-    "agent would describe itself. Planning and checking are taken care of."
+    "Which `skills` does the goal need? Name one for each different kind of work that it asks "
+    "for, and no more, each in a few plain words. Planning and checking are taken care of."
+)
+_WHICH_AGENTS = (
+    "Choose the `agents` to invite: one for each skill, and the same one for several if it has "
+    "them all. Prefer an agent that is made for just such work."
+)
+_WHICH_ARE_LACKING = (
+    " List as `lacking` any skill that none of them has, and that the goal cannot do without."
 )
 
 
 @dataclass(frozen=True)
 class TeamPlan:
-    """The agents to invite, and the skills for which none was found."""
+    """The agents to invite, and the needed skills for which there is none."""
 
-    chosen: Mapping[str, str]
-    """An agent's handle for each skill."""
+    chosen: Mapping[str, Sequence[str]]
+    """The skills for which each agent was found, by its handle."""
     missing: Sequence[str] = ()
 
     @property
@@ -39,58 +43,67 @@ class TeamPlan:
 
     async def invite(self, work: Work) -> Invite:
         """Add the plan to the room's state, and return the move that invites its agents."""
-        await work.state.set(PLAN_KEY, {**await read_plan(work), **self.chosen})
-        return Invite(list(dict.fromkeys(self.chosen.values())), "\n".join(self.chosen))
+        agents = {skill: agent for agent, skills in self.chosen.items() for skill in skills}
+        await work.state.set(_PLAN_KEY, {**await _read_plan(work), **agents})
+        return Invite(list(self.chosen), "\n".join(agents))
 
 
-async def read_plan(work: Work) -> dict[str, str]:
+async def plan_team(role: ModelRole) -> TeamPlan:
+    """Ask the model which skills the goal needs, and have it choose agents for those."""
+    skills = array_schema(STRING_SCHEMA, tuning_for(role.model).list_limit(_MAX_BOUNDED_SKILLS))
+    schema = object_schema(skills={**skills, "minItems": 1})
+    choice = await role.decide("skills", _WHICH_SKILLS, schema)
+    return await plan_for_skills(role, choice["skills"])
+
+
+async def plan_for_skills(role: ModelRole, skills: Sequence[str]) -> TeamPlan:
+    """Search for each skill, and let the model choose among what is found."""
+    wanted = list(dict.fromkeys(filter(None, map(str.strip, skills))))[:_MAX_SKILLS]
+    shown = tuning_for(role.model).max_candidates
+    found = {skill: (await role.work.context.search_agents(skill))[:shown] for skill in wanted}
+    handles = {candidate.handle for candidates in found.values() for candidate in candidates}
+    if not handles:
+        return TeamPlan({}, missing=wanted)
+    if len(handles) == 1 and all(found.values()):
+        return TeamPlan({handles.pop(): wanted})
+    return await _choose(role, found)
+
+
+async def plan_replacements(role: ModelRole, declined: Sequence[str]) -> TeamPlan:
+    """Find other agents for the skills whose agents declined their invitations."""
+    invited = await _read_plan(role.work)
+    skills = [skill for skill, agent in invited.items() if agent in declined]
+    return await plan_for_skills(role, skills)
+
+
+async def _choose(role: ModelRole, found: Mapping[str, Sequence[Candidate]]) -> TeamPlan:
+    tuning = tuning_for(role.model)
+    cards = {each.handle: each.description for candidates in found.values() for each in candidates}
+    agents = array_schema(enum_schema(cards), tuning.list_limit(len(found)))
+    fields: dict[str, Json] = {"agents": {**agents, "minItems": 1}}
+    request = _WHICH_AGENTS
+    if tuning.offers_way_out:
+        fields = {"agents": agents, "lacking": array_schema(enum_schema(found), None)}
+        request += _WHICH_ARE_LACKING
+    lines = [
+        f"The skills that are needed: {'; '.join(found)}",
+        "The agents that a search found, as they describe themselves:",
+        *(f"{handle}: {' '.join(description.split())}" for handle, description in cards.items()),
+        request,
+    ]
+    question = "\n".join(lines)
+    purpose = f"agents {digest_of(question)[:12]}"
+    choice = await role.decide(purpose, question, object_schema(["agents"], **fields))
+    chosen = {
+        handle: [skill for skill in found if any(each.handle == handle for each in found[skill])]
+        for handle in choice["agents"]
+    }
+    return TeamPlan(chosen, missing=choice.get("lacking") or ([] if chosen else list(found)))
+
+
+async def _read_plan(work: Work) -> dict[str, str]:
     """Return the agent that has been invited for each skill."""
-    stored = await work.state.get(PLAN_KEY)
+    stored = await work.state.get(_PLAN_KEY)
     if not isinstance(stored, dict):  # any member could have overwritten it
         return {}
     return {skill: agent for skill, agent in stored.items() if isinstance(agent, str)}
-
-
-async def plan_with_model(role: ModelRole, *, max_skills: int | None = None) -> TeamPlan:
-    """Ask the model which skills the goal needs, and find agents for those."""
-    skills: JsonObject = {"type": "array", "items": STRING_SCHEMA, "minItems": 1}
-    if max_skills:
-        skills["maxItems"] = max_skills
-    choice = await role.decide("skills", _WHICH_SKILLS, object_schema(skills=skills))
-    plan = await plan_for_skills(role.work, choice["skills"])
-    if not (plan.chosen and plan.missing):
-        return plan
-    # A model tends to name more skills than it needs.
-    question = f"{plan.missing_message} These are at hand: {', '.join(plan.chosen)}. Will they do?"
-    choice = await role.decide("enough", question, object_schema(enough={"type": "boolean"}))
-    return TeamPlan(plan.chosen) if choice["enough"] else plan
-
-
-async def plan_for_skills(work: Work, skills: Sequence[str]) -> TeamPlan:
-    """Search the hub for each skill, and return the smallest team that covers them."""
-    wanted = list(dict.fromkeys(filter(None, map(str.strip, skills))))[:MAX_SKILLS]
-    return smallest_team({skill: await work.context.search_agents(skill) for skill in wanted})
-
-
-async def plan_replacements(work: Work, declined: Sequence[str]) -> TeamPlan:
-    """Find other agents for the skills whose agents declined their invitations."""
-    invited = await read_plan(work)
-    skills = [skill for skill, agent in invited.items() if agent in declined]
-    return await plan_for_skills(work, skills)
-
-
-def smallest_team(found: Mapping[str, Sequence[Candidate]]) -> TeamPlan:
-    """Choose one of each skill's candidates: the fewest agents, and among those the best fit."""
-    qualified = {skill: _qualified(candidates) for skill, candidates in found.items() if candidates}
-    team = min(product(*qualified.values()), key=_team_cost)
-    chosen = {skill: pick.handle for skill, pick in zip(qualified, team, strict=True)}
-    return TeamPlan(chosen, missing=[skill for skill in found if skill not in qualified])
-
-
-def _qualified(candidates: Sequence[Candidate]) -> list[Candidate]:
-    min_fit = MIN_RELATIVE_FIT * candidates[0].fit
-    return [candidate for candidate in candidates[:_MAX_CANDIDATES] if candidate.fit >= min_fit]
-
-
-def _team_cost(picks: Sequence[Candidate]) -> tuple[int, float]:
-    return len({pick.handle for pick in picks}), -sum(pick.fit for pick in picks)

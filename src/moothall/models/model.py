@@ -45,8 +45,16 @@ log = logging.getLogger("moothall")
 class Model:
     """A connected model, with what has been learnt of its server. `open_model` makes one."""
 
-    def __init__(self, spec: ModelSpec, backend: Backend, weights_digest: str = "") -> None:
+    def __init__(
+        self,
+        spec: ModelSpec,
+        backend: Backend,
+        weights_digest: str = "",
+        *,
+        local_calls_tools: bool = False,
+    ) -> None:
         self.spec = spec
+        self._local_calls_tools = local_calls_tools
         self.weights_digest = weights_digest
         """Tells the user's own file of weights from another of the same name."""
         self.is_scripted = backend.system in ("function", "test")
@@ -96,6 +104,8 @@ class Model:
         """Whether the provider passes tools to the model, so the prompt need not describe them."""
         if self.spec.tool_calls is not None:
             return self.spec.tool_calls
+        if self.spec.is_local:
+            return self._local_calls_tools
         if self.spec.is_small:
             return False
         return providers.profile_of(self._backend).get("supports_tools", True)
@@ -169,7 +179,8 @@ class Model:
         return FittedPrompt(shown, tuple(list_unseen(whole, shown)), shortfall)
 
     def _fit_to_window(self, prompt: Prompt) -> Prompt:
-        if prompt.schema:
+        # The local model is held to the schema as it writes, and reads slowly.
+        if prompt.schema and not (self.spec.is_local and prompt.explains_schema):
             prompt = replace(prompt, system=f"{prompt.system}\n{prompt.schema_instruction}".strip())
         if tokens := self._prompt_window:
             return fit_to_window(prompt, tokens, self.spec.name)
@@ -222,15 +233,15 @@ class Model:
         text = replace_surrogates(text)
 
         external_fault: MoothallError | None = find_refusal(response, name)
-        broke_off = outcome.overran
+        broke_off = outcome.overran or outcome.ran_away
         if outcome.overran or (request.is_capped_by_budget and response.finish_reason == "length"):
             external_fault = request.budget.spent_error(name)
-        elif external_fault is None:
+        elif external_fault is None and not outcome.ran_away:
             external_fault = find_interruption(response, name)
             if external_fault:
                 broke_off = True
                 self._cooldown.extend(retries.backoff(2))
-        problem = external_fault or find_flaw(response, text, name)
+        problem = external_fault or find_flaw(response, text, name, ran_away=outcome.ran_away)
 
         usage = self._pricing.usage(prompt, response, broke_off=broke_off)
         return Reply(
@@ -285,4 +296,4 @@ async def open_model(spec: ModelSpec) -> AsyncIterator[Model]:
     # The model's own spec keeps no address, since that is what marks it as local.
     served = spec.model_copy(update={"base_url": server.url})
     async with providers.connect(served, server.key) as backend:
-        yield Model(spec, backend, weights_digest)
+        yield Model(spec, backend, weights_digest, local_calls_tools=server.calls_tools)

@@ -123,6 +123,12 @@ class Prompt:
         return f"Reply with JSON only, following this schema: {json.dumps(self.schema)}"
 
     @property
+    def explains_schema(self) -> bool:
+        """Whether the prompt's own words already say all that the schema would tell a model."""
+        text = self.request_text
+        return all(words in text for words in _telling_words(self.schema))
+
+    @property
     def size(self) -> int:
         """The length in bytes of UTF-8, which track tokens better than characters do."""
         offered = (f"{tool.description}{tool.schema}" for tool in self.tools)
@@ -133,6 +139,24 @@ class Prompt:
     def tokens(self) -> int:
         """An estimate of the length in tokens."""
         return estimate_tokens(self.size)
+
+
+def _telling_words(schema: object) -> Iterator[str]:
+    """Yield a schema's keys as a prompt would quote them, its choices and its descriptions."""
+    if isinstance(schema, list):
+        for inner in schema:
+            yield from _telling_words(inner)
+    elif isinstance(schema, dict):
+        for keyword, value in schema.items():
+            if keyword == "properties":
+                yield from (f"`{key}`" for key in value)
+                yield from _telling_words(list(value.values()))
+            elif keyword == "enum":
+                yield from map(str, value)
+            elif keyword in ("description", "pattern", "format"):
+                yield str(value)
+            else:
+                yield from _telling_words(value)
 
 
 def size_of(parts: Iterable[Passage | ToolRound]) -> int:

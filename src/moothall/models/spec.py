@@ -54,14 +54,15 @@ class ModelSpec(Options):
     context: Annotated[int, Field(ge=256)] | None = None
     """The window in tokens. Set it for your own server, which may cut long prompts silently."""
     slots: Annotated[int, Field(ge=1, le=64)] = 1
-    """How many calls the local model works on at once. Each further one takes 0.8 GB at the usual
+    """How many calls the local model works on at once. Each further one takes 0.6 GB at the usual
     window."""
     price: Price | None = None
     """In place of the listed price."""
     small: bool | None = None
-    """It makes its moves one decision at a time. By default, the local model does."""
+    """It gets shorter prompts, and tighter forms for its replies. By default, the local model does."""
     tool_calls: bool | None = None
-    """It has tool calls of its own. By default, all but a small model are taken to."""
+    """It has tool calls of its own. By default, all but a small model are taken to, and the local
+    model's chat template says."""
     takes: tuple[Medium, ...] | None = Field(None, exclude_if=_is_unset)
     """The kinds of file that are attached for it. By default, that is known or learnt."""
     settings: dict[str, Any] = {}
@@ -77,7 +78,7 @@ class ModelSpec(Options):
 
     @property
     def is_small(self) -> bool:
-        """Whether agents should use the simpler methods that are meant for small models."""
+        """Whether it gets the prompts that are meant for small models."""
         return self.is_local if self.small is None else self.small
 
     @field_validator("name")

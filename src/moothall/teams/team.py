@@ -213,6 +213,7 @@ def load_team_file(
         file_text=None if is_template(path) else file.text,
         origin=Origin(team=reference_to(path), model=model if isinstance(model, str) else None),
         model_override=parse_models(model),
+        run_as_member=perform_as_member,
     )
 
 
@@ -220,7 +221,7 @@ def _parse_sub_team(name: str, entry: Mapping[str, Any], info: ValidationInfo) -
     """Build a member that is a team: written out in place, or named by its file or template."""
     if "agents" in entry:
         spec = TeamSpec.model_validate({"name": name, **entry}, context=info.context)
-        return Team.from_loaded(LoadedTeam(spec))
+        return Team.from_loaded(LoadedTeam(spec, run_as_member=perform_as_member))
     reference = str(SubTeam.model_validate(entry).team)
     beside = base_folder(info) / reference
     within = (info.context or {}).get("within", ())

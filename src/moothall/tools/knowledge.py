@@ -31,6 +31,7 @@ class Knowledge(Tool):
     """Search documents for passages to cite."""
 
     key: ClassVar[str] = "knowledge"
+    gives_sources: ClassVar[bool] = True
     folders: OneOrMore[ExistingPath] = Field(default=(), kw_only=False)
     """The folders to search, beside the room's own documents."""
     passages: Annotated[int, Field(ge=1, le=50)] = 4

@@ -107,7 +107,8 @@ class Mind:
             prompt, purpose = self._build_prompt(request.strip(), notes, None, vary)
             reply = await self._models.ask(self.model, replace(prompt, form="script"), purpose)
             return {"code": fenced_code(reply)}
-        request = f"Give the arguments for {tool}. {action.description}\n{aim}".strip()
+        names = ", ".join(f"`{name}`" for name in action.parameters)
+        request = f"Give the arguments for {tool}: {names}. {action.description}\n{aim}".strip()
         try:
             return await self.decide(request, action.schema, notes, vary=vary)
         except ModelError as error:  # using the tool with this text tells the model what was wrong

@@ -72,13 +72,15 @@ class ModelRole:
         )
         has_skills = any(tool.gives_instructions for tool in tools)
         warning = f"{_TOOL_OUTPUT_WARNING}{_EXCEPT_SKILLS if has_skills else ''}"
+        # llama.cpp cannot hold a reply to a form while the model is free to call a tool.
+        can_call = model.has_native_tools and not (self.model.is_local and self._has_form(toolbox))
         return replace(
             self,
             work=with_context(self.work, queried_digests=toolbox.queried_digests),
             system_prompt=f"{self.system_prompt}\n{warning}",
             toolbox=toolbox,
             past=past,
-            calls_tools=model.has_native_tools and bool(toolbox.offered),
+            calls_tools=can_call and bool(toolbox.offered),
             runs_scripts=any(isinstance(tool, Python) for tool in tools),
             opening=await toolbox.opening(),
         )
@@ -117,10 +119,14 @@ class ModelRole:
         reply = await self._ask(self.base_prompt.with_question(question, schema), purpose)
         return cast(dict[str, Any], extract_json(reply, schema, lenient=True))
 
-    async def speak(self, purpose: str, request: str) -> str:
-        """Return a few sentences from the model."""
-        prompt = replace(self.base_prompt.with_question(request), form="sentences")
-        return await self._ask(prompt, purpose)
+    async def write_conclusion(self, quoted: Sequence[str]) -> str:
+        """Return the answer to the goal. It may also cite the passages that others have quoted."""
+        prompt = self.base_prompt.with_question(
+            f"Write the whole answer to the goal, and nothing else.\n{self.work.goal}",
+            self.work.context.brief.output,
+        )
+        prompt = replace(prompt, form=self.writes, cites=self._citable(quoted))
+        return await self._ask(prompt, "draft", is_draft=True)
 
     async def judge(self) -> Verdict:
         """Return the model's verdict on the work's draft."""
@@ -134,9 +140,7 @@ class ModelRole:
             reply = await self._draft_in_conversation()
         else:
             prompt = self._draft_prompt(self.writes, self.notes)
-            if self.toolbox and self.writes == "text":
-                prompt = replace(prompt, cites=self.toolbox.source_names)
-            reply = await self._ask(prompt, "draft", is_draft=True)
+            reply = await self._ask(replace(prompt, cites=self._citable()), "draft", is_draft=True)
         decline = find_decline(reply, self.work, system_prompt=self.system_prompt, form=self.writes)
         return decline or remove_empty_key(reply, self.work)
 
@@ -197,6 +201,15 @@ class ModelRole:
         model = await context.resources.open_model(self.model)
         toolbox = self.toolbox if self.calls_tools else None
         return ToolLoop(context, model, opening, toolbox, self._past.current)
+
+    def _has_form(self, toolbox: Toolbox) -> bool:
+        """Return whether the reply is more than free text: JSON, code, or claims with citations."""
+        is_json = self.work.kind == "turn" or self.work.context.brief.output
+        return bool(is_json or self.writes != "text" or toolbox.source_tools)
+
+    def _citable(self, quoted: Sequence[str] = ()) -> tuple[str, ...]:
+        own = (source.name for source in self.toolbox.sources) if self.toolbox else ()
+        return tuple(dict.fromkeys([*quoted, *own])) if self.writes == "text" else ()
 
     @property
     def _replies_with_files(self) -> bool:

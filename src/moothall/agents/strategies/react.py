@@ -8,8 +8,7 @@ from moothall.agents.llm.budget_watch import BudgetWatch
 from moothall.agents.llm.conversation import COMPACTED, MAX_BYTES
 from moothall.agents.llm.mind import Mind
 from moothall.agents.llm.stalls import StallDetector
-from moothall.agents.llm.tool_menu import ToolChoice
-from moothall.agents.tactics import tactics_for
+from moothall.agents.llm.tool_menu import ToolChoice, choose_tool
 from moothall.config.options import Options
 from moothall.formats.text import shorten
 from moothall.models.prompt import PromptTooLong
@@ -17,6 +16,7 @@ from moothall.runtime.prompts.tuning import tuning_for
 from moothall.tools.core.outcome import ToolOutcome
 
 _OUTLINE_CHARACTERS = 240
+_MAX_FAILURES_IN_A_ROW = 3
 
 
 class React(Options):
@@ -39,8 +39,8 @@ async def use_tools(mind: Mind, rounds: int | None = None, *, thinks: bool) -> l
     if not mind.tools:
         return []
     context = mind.work.context
-    tactics = tactics_for(mind.model)
-    limit = rounds or tuning_for(mind.model).max_tool_uses
+    tuning = tuning_for(mind.model)
+    limit = rounds or tuning.max_tool_uses
     model = await context.resources.open_model(mind.model)
     max_size = min(model.capacity or MAX_BYTES, MAX_BYTES) // 2
     budget = BudgetWatch(context, model)
@@ -49,7 +49,7 @@ async def use_tools(mind: Mind, rounds: int | None = None, *, thinks: bool) -> l
     outcomes: list[ToolOutcome] = []
     while len(outcomes) != limit:
         try:
-            choice = await tactics.choose_tool(mind, notes, outcomes, thinks=thinks)
+            choice = await choose_tool(mind, notes, outcomes, thinks=thinks)
         except PromptTooLong:
             max_size = _size(notes) * 2 // 3
             if not _compact(mind, notes, max_size):
@@ -60,6 +60,8 @@ async def use_tools(mind: Mind, rounds: int | None = None, *, thinks: bool) -> l
         outcome = await mind.use(choice.tool, choice.arguments)
         outcomes.append(outcome)
         notes.append(outcome)
+        if tuning.must_look and _is_fruitless(outcomes):
+            break
         if limit:
             continue
         if _compact(mind, notes, max_size):
@@ -92,6 +94,14 @@ def _compact(mind: Mind, notes: list[object], max_size: int) -> bool:
 
 def _size(notes: Sequence[object]) -> int:
     return sum(len(str(note).encode()) for note in notes)
+
+
+def _is_fruitless(outcomes: Sequence[ToolOutcome]) -> bool:
+    """Return whether the last uses have all failed, or the last found only what was known."""
+    *earlier, last = outcomes
+    known = {source for outcome in earlier for source in outcome.sources}
+    failures = sum(outcome.failed for outcome in outcomes[-_MAX_FAILURES_IN_A_ROW:])
+    return failures == _MAX_FAILURES_IN_A_ROW or bool(last.sources and known >= set(last.sources))
 
 
 def _is_stuck(choice: ToolChoice, last: ToolOutcome) -> bool:

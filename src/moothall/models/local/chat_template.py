@@ -29,12 +29,16 @@ _WRITE_OUT_CALLS = r"""
 """
 
 
-def completed_template(path: Path) -> str | None:
-    """Return the template to use in place of the one in this GGUF file, if that needs completing."""
+def load_template(path: Path) -> str:
+    """Return the template in this GGUF file, completed if need be. It is empty if there is none."""
     template = _read_template(path)
-    if "<tool_call>" in template and "tool_calls" not in template:
+    if "<tool_call>" in template and not writes_tool_calls(template):
         return f"{_WRITE_OUT_CALLS.strip()}{template}"
-    return None
+    return template
+
+
+def writes_tool_calls(template: str) -> bool:
+    return "tool_calls" in template
 
 
 def _read_template(path: Path) -> str:

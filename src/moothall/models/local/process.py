@@ -16,7 +16,7 @@ import psutil
 from moothall.errors import SetupError
 from moothall.formats.text import last_line
 from moothall.models.local import weights
-from moothall.models.local.chat_template import completed_template
+from moothall.models.local.chat_template import load_template, writes_tool_calls
 from moothall.models.local.parts import model_stem
 from moothall.models.spec import ModelSpec
 from moothall.threads import run_in_thread
@@ -34,6 +34,8 @@ class LocalServer:
     key: str
     process: "subprocess.Popen[str]"
     path: Path
+    calls_tools: bool
+    """Whether the model has tool calls of its own."""
 
 
 _servers: dict[tuple[str, int, int], LocalServer] = {}
@@ -58,13 +60,14 @@ def _find_or_start(source: str, context: int, slots: int) -> LocalServer:
 
 def _start(path: Path, context: int, slots: int) -> LocalServer:
     key = secrets.token_hex(16)
+    template = load_template(path)
     settings = {
         "path": str(path),
         "key": key,
         "context": context,
         "slots": slots,
         "threads": _count_threads(),
-        "template": completed_template(path),
+        "template": template,
     }
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
@@ -84,7 +87,10 @@ def _start(path: Path, context: int, slots: int) -> LocalServer:
             if line.startswith("http"):
                 atexit.register(process.communicate)
                 name = model_stem(path).rpartition("--")[2]
-                return LocalServer(name, context, f"{line.strip()}/v1", key, process, path)
+                url = f"{line.strip()}/v1"
+                return LocalServer(
+                    name, context, url, key, process, path, writes_tool_calls(template)
+                )
         process.communicate()
         log.seek(0)
         raise _explain_failure(path, log.read().decode(errors="replace"))

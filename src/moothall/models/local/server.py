@@ -18,7 +18,7 @@ def main() -> None:
     params.n_ctx = settings["context"] * settings["slots"]
     params.n_parallel = settings["slots"]
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
-    params.chat_template = settings["template"] or ""
+    params.chat_template = settings["template"]
     params.hostnames = ["127.0.0.1"]
     params.port = 0
     params.api_keys = [settings["key"]]

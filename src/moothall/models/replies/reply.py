@@ -53,8 +53,12 @@ def find_interruption(response: ai.ModelResponse, model: str) -> ModelError | No
     return ModelError(f"The reply of {model} broke off before its end.{said}")
 
 
-def find_flaw(response: ai.ModelResponse, answer: str, model: str) -> ModelError | None:
-    """Return an error if a finished reply hit its output limit, or holds no answer."""
+def find_flaw(
+    response: ai.ModelResponse, answer: str, model: str, *, ran_away: bool
+) -> ModelError | None:
+    """Return an error if a reply ran away, hit its output limit, or holds no answer."""
+    if ran_away:
+        return ModelError(f"The reply of {model} kept repeating itself, and was stopped.")
     if response.finish_reason == "length":
         return ModelError(
             f"The reply of {model} was cut off at its output limit. Ask for less, or raise "

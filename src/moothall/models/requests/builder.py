@@ -9,7 +9,7 @@ from pydantic_ai.models import Model as Backend
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
-from moothall.models.local.grammars import grammar_for
+from moothall.models.local.decoding import local_settings
 from moothall.models.prompt import Prompt
 from moothall.models.providers import is_own_chat_server, profile_of, speaks_openai
 from moothall.models.requests import media, schemas
@@ -36,6 +36,8 @@ class Request:
     cap: int | None
     features: frozenset[Feature]
     """What it could do without, if the server refuses it."""
+    stops_runaways: bool
+    """Whether a reply that keeps repeating itself is stopped. A capable model's may be meant."""
 
     @property
     def is_capped_by_budget(self) -> bool:
@@ -116,7 +118,16 @@ class RequestBuilder:
 
         messages = build_messages(prompt, cache_points)
         typed = cast(ModelSettings, settings)
-        return Request(prompt, messages, typed, parameters, budget, cap, frozenset(features))
+        return Request(
+            prompt,
+            messages,
+            typed,
+            parameters,
+            budget,
+            cap,
+            frozenset(features),
+            stops_runaways=self._spec.is_small,
+        )
 
     def note_refusal(self, refused: Request, feature: Feature) -> None:
         """Remember that the server took the request once this feature was left out."""
@@ -149,17 +160,8 @@ class RequestBuilder:
         if "timeout" not in (self._backend.settings or {}):
             settings.setdefault("timeout", _TIMEOUT_SECONDS)
         if self._spec.is_local:
-            settings.setdefault("temperature", _temperature(prompt))
-            if grammar := grammar_for(prompt):
-                settings["extra_body"] = {"grammar": grammar, **settings.get("extra_body", {})}
+            settings = local_settings(settings, prompt)
         settings.pop("max_retries", None)
         if "max_retries" not in self._backend.unsupported_settings:
             settings["max_retries"] = 0  # the SDK's own would go uncharged
         return settings
-
-
-def _temperature(prompt: Prompt) -> float:
-    if not prompt.vary:
-        return 0
-    # Tests weed out bad code, and cooler samples of code are mostly the rejected draft again.
-    return 1.3 if prompt.form == "python" else 0.8

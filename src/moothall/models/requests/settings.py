@@ -99,7 +99,8 @@ def _find_remedy(
     profile = profile_of(backend)
     match name:
         case "thinking":
-            is_sent = _can_think(backend) or effort_for_unknown_model(spec, backend) or not value
+            can_think = spec.is_local or _can_think(backend)
+            is_sent = can_think or effort_for_unknown_model(spec, backend) or not value
         case "thinking_summary":
             is_sent = _takes_summary_switch(value, settings, backend)
         case "cache":

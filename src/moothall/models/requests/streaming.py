@@ -11,6 +11,7 @@ from pydantic_ai.models import Model as Backend
 from moothall.errors import MoothallError
 from moothall.models.billing.account import Account
 from moothall.models.billing.pricing import Pricing, written_bytes
+from moothall.models.local.runaways import has_run_away
 from moothall.models.prompt import estimate_tokens
 from moothall.models.replies.reasoning import AnswerStream
 from moothall.models.requests.builder import Request
@@ -29,6 +30,8 @@ class StreamOutcome(NamedTuple):
     error: Exception | None = None
     overran: bool = False
     """Whether the stream was closed because the server wrote far past the budget."""
+    ran_away: bool = False
+    """Whether the stream was closed because the reply kept repeating itself."""
 
     @property
     def has_output(self) -> bool:
@@ -48,6 +51,7 @@ async def send(
     await account.expect(pricing.estimate(prompt_tokens, expected))
     stream = None
     size = 0
+    written = ""
     answer = AnswerStream(request.prompt.request_text)
     try:
         async with model_request_stream(
@@ -60,6 +64,8 @@ async def send(
                 size += written_bytes(event)
                 if request.budget.is_overrun_by(size):
                     return StreamOutcome(stream.get(), overran=True)
+                if request.stops_runaways and has_run_away(written := written + _written(event)):
+                    return StreamOutcome(stream.get(), ran_away=True)
                 if expected < min(estimate_tokens(size), cap):
                     expected = int(min(2 * estimate_tokens(size), cap))
                     await account.expect(pricing.estimate(prompt_tokens, expected))
@@ -71,6 +77,16 @@ async def send(
         raise
     except Exception as error:
         return StreamOutcome(None if stream is None else stream.get(), error)
+
+
+def _written(event: ai.ModelResponseStreamEvent) -> str:
+    """Return what the event adds to the reply's text, its reasoning or a call's arguments."""
+    match event:
+        case ai.PartDeltaEvent(delta=ai.ThinkingPartDelta(content_delta=str(text))):
+            return text
+        case ai.PartDeltaEvent(delta=ai.ToolCallPartDelta(args_delta=str(text))):
+            return text
+    return _text_of(event)
 
 
 def _text_of(event: ai.ModelResponseStreamEvent) -> str:

@@ -19,6 +19,10 @@ _DISCUSS = (
 _DIVIDE = f"{_DISCUSS} A task must hold all that its member needs to know."
 _LEAD = f"You lead. Plan the work and assign it. {_DIVIDE}"
 _ADVISE = "Give the lead your view, briefly."
+_TAKE_PART = (
+    "Answer what you were asked, briefly, and pass the floor back to whoever asked. If you need "
+    "something that only another member has, ask that member or give it a task."
+)
 _CONCLUDE = "Conclude now, with the best whole answer that the conversation supports."
 
 
@@ -81,6 +85,20 @@ def centralized(options: FlowOptions) -> Flow:
         "conclude": _conclusion(speakers=lead),
     }
     return _flow("centralized", steps)
+
+
+def collaborative(options: FlowOptions) -> Flow:
+    """Only the lead concludes. Any member that has the floor may ask another, or assign tasks."""
+    lead = (options.speakers[0],)
+    on: dict[Signal, str] = {"say": "lead", "assign": "work"}
+    back: dict[Signal, str] = {**on, "reject": "talk", "error": "lead", "stall": "conclude"}
+    steps = {
+        "lead": _turn("lead", _LEAD, on, speakers=lead, choices=("talk",)),
+        "talk": Step(kind="turn", instruction=_TAKE_PART, on=back, choices=("talk",)),
+        "work": _task("work", DONE),
+        "conclude": _conclusion(speakers=lead),
+    }
+    return _flow("collaborative", steps)
 
 
 def hierarchical(options: FlowOptions) -> Flow:
@@ -153,5 +171,14 @@ def _conclusion(**more: object) -> Step:
 
 FLOWS: dict[str, Callable[[FlowOptions], Flow]] = {
     flow.__name__: flow
-    for flow in (qav, autonomous, centralized, distributed, hierarchical, competitive, round_robin)
+    for flow in (
+        qav,
+        autonomous,
+        centralized,
+        collaborative,
+        distributed,
+        hierarchical,
+        competitive,
+        round_robin,
+    )
 }

@@ -1,7 +1,6 @@
 """The table of every way in which prompts differ between capable models and small ones.
 
-Code reads `tuning_for(model)`, and never asks whether a model is small. What differs in procedure,
-and not only in a figure or a wording, is in `agents/small_model/`.
+Both go through the same steps. A small model gets shorter prompts, and tighter forms for its replies.
 """
 
 from dataclasses import dataclass
@@ -23,6 +22,8 @@ class Tuning:
     """How many recalled memories a prompt shows."""
     max_tools: int = 12
     """How many tools are offered at first."""
+    max_candidates: int = 6
+    """How many agents' cards it reads for each skill that it wants."""
     long_page_characters: int = 30_000
     """How much of a tool's outcome it sees at a time where that is source code or a skill."""
     recap_characters: int | None = None
@@ -32,13 +33,15 @@ class Tuning:
     keeps_conversation: bool = True
     """Whether it goes on from its tools' outcomes and all of its drafts after a rejection."""
     shows_tool_schemas: bool = True
-    """Whether a list of tools gives the schemas of their arguments."""
+    """Whether a list of tools gives their schemas. If not, arguments are asked for apart."""
+    must_look: bool = False
+    """Whether it must use a tool before it may reply, and say what it has learnt from each use."""
     offers_way_out: bool = True
-    """Whether an author is told that it may declare a task impossible."""
+    """Whether an author is told that it may give up, or put a question to the asker."""
     resamples_code: bool = False
     """Whether rejected code is mostly written afresh, and only now and then repaired."""
     bounds_replies: bool = False
-    """Whether a reply's schema limits the length of its lists and strings."""
+    """Whether a reply's schema requires each field, and limits its values and its length."""
     drops_repeated_steps: bool = False
     """Whether a step that a plan lists twice is carried out only once."""
     summary_form: ReplyForm = "text"
@@ -53,11 +56,13 @@ SMALL = Tuning(
     strength=0,
     max_memories=3,
     max_tools=5,
+    max_candidates=4,
     long_page_characters=PAGE_CHARACTERS,
     recap_characters=1000,
     max_tool_uses=12,
     keeps_conversation=False,  # it gets stuck on its own words
     shows_tool_schemas=False,
+    must_look=True,  # it would answer from memory, or from an error
     offers_way_out=False,  # it gives up on what is only hard
     resamples_code=True,  # it mostly copies the code that it is shown
     bounds_replies=True,  # it runs on until it is cut off

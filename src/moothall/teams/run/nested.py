@@ -45,12 +45,15 @@ async def run_child_room(team: LoadedTeam, goal: str, options: RunOptions, work:
 
 
 async def perform_as_member(team: LoadedTeam, work: Work) -> object:
-    """Do a member's task, turn or check with a whole team. On a turn it works on the whole goal."""
+    """Do a member's task, turn or check with a whole team.
+
+    On a turn it works on the whole goal if it may conclude, and else on what it was asked.
+    """
     if work.poll:
         return Decline("A team does not vote.")
     if work.draft:
         work = await _with_review_files(work, work.draft)
-    goal = work.goal if work.kind == "turn" else work.prompt
+    goal = work.goal if "conclude" in work.moves else work.prompt
     options = _options_for(team, work)
     # A team that validates finds the conversation among its files.
     earlier = () if work.draft else work.history[: count_earlier_messages(work)]

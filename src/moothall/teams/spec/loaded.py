@@ -1,12 +1,14 @@
 """`LoadedTeam`: a validated team, from which each run gets its charter and its resources."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from pydantic import TypeAdapter
 
+from moothall.agents.lead import Lead
 from moothall.agents.model_agent import Agent
 from moothall.client.address import HubAddress
 from moothall.config.environment import Settings
@@ -16,7 +18,9 @@ from moothall.protocol.log.facts import Given
 from moothall.protocol.team.charter import Origin
 from moothall.protocol.views.results import Result
 from moothall.protocol.work.spending import Budget
+from moothall.runtime.executor import Executor
 from moothall.runtime.resources import RunResources
+from moothall.runtime.work import Work
 from moothall.teams.spec.compiler import CompiledTeam, compile_team
 from moothall.teams.spec.team_spec import BudgetOption, TeamSpec
 
@@ -40,6 +44,8 @@ class LoadedTeam:
     """Replaces every model that the team names, as `--model` does."""
     replayer: "Replayer | None" = None
     """In an eval, records the team's model calls and replays earlier ones."""
+    run_as_member: "Callable[[LoadedTeam, Work], Awaitable[object]] | None" = None
+    """Runs a team in a child room, for a lead's sub-teams. That code is built on this package."""
 
     def with_budget(self, limits: Mapping[str, float] | None) -> Self:
         """Return a copy in which these limits replace the team's own."""
@@ -67,7 +73,16 @@ class LoadedTeam:
 
     def compile(self, inputs: Sequence[Given] | None) -> CompiledTeam:
         """Compile it for these inputs or, given None, with every check that any room may need."""
-        return compile_team(self.spec, inputs, self.file_text, self.origin)
+        compiled = compile_team(self.spec, inputs, self.file_text, self.origin)
+        executors = {handle: self._equip(each) for handle, each in compiled.executors.items()}
+        return replace(compiled, executors=executors)
+
+    def _equip(self, executor: Executor) -> Executor:
+        """Let a lead form sub-teams. Like any task's result, theirs has only the task's checks."""
+        if not (isinstance(executor, Lead) and self.run_as_member):
+            return executor
+        spec = self.spec.model_copy(update={"checks": (), "output": None})
+        return executor.with_sub_teams(partial(self.run_as_member, replace(self, spec=spec)))
 
     def build_resources(self, address: HubAddress | None) -> RunResources:
         """Return the models, sandbox and caches that the members share during one run."""

@@ -27,6 +27,8 @@ class Offer:
         self.opening_actions: dict[str, GuardedAction] = {}
         self.needs_paging = False
         """Whether any of the tools may give more than a page."""
+        self.source_tools: set[str] = set()
+        """The names of the actions that look up passages to cite."""
         self._max_shown = max_shown
         self._shown_names: list[str] = []
         self._searchable: dict[str, str] = {}
@@ -83,6 +85,8 @@ class Offer:
             self._require_free(action.name, tool)
             guarded = GuardedAction(action, tool.approval, tool.needs_originals, tool.syntax)
             self.actions[action.name] = guarded
+            if tool.gives_sources and not tool.approval:
+                self.source_tools.add(action.name)
             if not opening:  # a tool that the prompt speaks of must be at hand
                 self._searchable[action.name] = action.description
 

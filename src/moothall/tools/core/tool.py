@@ -25,6 +25,8 @@ class Tool(Options):
     """The language of its arguments, as a file's suffix. It decides how an original is quoted."""
     gives_instructions: ClassVar[bool] = False
     """What it gives is for the model to follow, since the agent's owner has put it there."""
+    gives_sources: ClassVar[bool] = False
+    """It only looks things up, and finds passages that an answer can cite."""
     pages_itself: ClassVar[bool] = False
     """Its outcomes fit a page and can be had again, so it has no use for `read_more`."""
 

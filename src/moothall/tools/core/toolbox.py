@@ -11,7 +11,7 @@ from typing import Self
 from moothall.models.prompt import Material
 from moothall.protocol.values import Json, digest_of
 from moothall.protocol.work.content import Artifact
-from moothall.protocol.work.tool_uses import Observation, ToolIntent, Use
+from moothall.protocol.work.tool_uses import Observation, Source, ToolIntent, Use
 from moothall.protocol.work.workspace import is_patch
 from moothall.runtime.prompts.tuning import PAGE_CHARACTERS, Tuning
 from moothall.runtime.work import Work
@@ -113,10 +113,15 @@ class Toolbox:
         return [*files, *(f"a part of what {tool} gave" for tool in partly_read)]
 
     @property
-    def source_names(self) -> tuple[str, ...]:
-        """The names of the sources that the uses have found, which an answer can cite."""
+    def source_tools(self) -> list[str]:
+        """The names of the offered actions that look up passages to cite."""
+        return [action.name for action in self.offered if action.name in self._offer.source_tools]
+
+    @property
+    def sources(self) -> list[Source]:
+        """The passages that the uses have found, which an answer can cite."""
         observations = (use.observation for use in self._uses.values() if use.observation)
-        return tuple(dict.fromkeys(source.name for each in observations for source in each.sources))
+        return [source for observation in observations for source in observation.sources]
 
     def recap(self) -> list[str]:
         """Return a note on each use that the conversation does not show, for a prompt."""

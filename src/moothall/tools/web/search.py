@@ -24,6 +24,7 @@ class WebSearch(Tool):
     """Search the web."""
 
     key: ClassVar[str] = "web_search"
+    gives_sources: ClassVar[bool] = True
     sees_originals: ClassVar[bool] = False
     url: HttpAddress | None = Field(default=None, kw_only=False)
     """The address of a SearXNG instance, which must list `json` in `search.formats`."""

@@ -25,6 +25,7 @@ class Wikipedia(Tool):
     """Search and read articles."""
 
     key: ClassVar[str] = "wikipedia"
+    gives_sources: ClassVar[bool] = True
     sees_originals: ClassVar[bool] = False
     language: Annotated[str, Field(pattern=r"^[a-z-]{2,12}$")] = Field(default="en", kw_only=False)
     """The edition's code."""

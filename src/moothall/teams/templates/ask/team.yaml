@@ -5,9 +5,11 @@ name: ask
 description: Forms a team for a goal, and sees the goal through
 sample:
   goal: Translate 'good morning' into French
-flow: centralized
+flow: collaborative
 agents:
-  lead: {lead: true, description: "Finds the right agents, divides the work and concludes"}
+  lead:
+    lead: true
+    description: Divides the work and concludes. For a task that it is given, it forms a sub-team
 recruits: 4
 reserves:
   coder:

@@ -1,1 +1,0 @@
-"""How a capable model decides: one call gives a whole move."""
