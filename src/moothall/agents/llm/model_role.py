@@ -122,7 +122,7 @@ class ModelRole:
     async def write_conclusion(self, quoted: Sequence[str]) -> str:
         """Return the answer to the goal. It may also cite the passages that others have quoted."""
         prompt = self.base_prompt.with_question(
-            f"Write the whole answer to the goal, and nothing else.\n{self.work.goal}",
+            f"{self.work.instruction}\nNow write the answer alone. The goal:\n{self.work.goal}",
             self.work.context.brief.output,
         )
         prompt = replace(prompt, form=self.writes, cites=self._citable(quoted))

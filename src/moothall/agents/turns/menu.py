@@ -9,6 +9,7 @@ from moothall.models.json_schemas import STRING_SCHEMA, array_schema, enum_schem
 from moothall.protocol.values import Json, JsonObject
 from moothall.protocol.views.brief import TurnOptions
 from moothall.protocol.work.moves import ANYONE
+from moothall.runtime.prompts.passages import count_earlier_messages
 from moothall.runtime.prompts.tuning import Tuning
 from moothall.runtime.work import Work
 
@@ -41,7 +42,13 @@ class Menu:
     """
 
     def __init__(
-        self, work: Work, floor: TurnOptions, tuning: Tuning, quotable: Sequence[str] | None
+        self,
+        work: Work,
+        floor: TurnOptions,
+        tuning: Tuning,
+        quotable: Sequence[str] | None,
+        *,
+        looks_up: bool,
     ) -> None:
         """`quotable` names the passages that the model could show, or is None until it looks."""
         self._work = work
@@ -53,9 +60,12 @@ class Menu:
 
         moves = work.moves
         may_conclude = "conclude" in moves
+        has_more_to_say = self._listeners and not _has_said_enough(work, tuning)
+        # A small model that is looking things up gives its question away, and loses what it found.
+        may_assign = other_members(work) and not (self._is_bounded and looks_up)
         offered = {
-            "say": ("say" in moves and (self._listeners or not may_conclude), self._say),
-            "assign": ("assign" in moves and other_members(work), self._assign),
+            "say": ("say" in moves and (has_more_to_say or not may_conclude), self._say),
+            "assign": ("assign" in moves and may_assign, self._assign),
             "wait": ("wait" in moves, self._wait),
             "recruit": ("invite" in moves, self._recruit),
             "ask": ("ask" in moves and tuning.offers_way_out, self._ask),
@@ -86,7 +96,7 @@ class Menu:
 
     def _say(self) -> Option:
         listeners = self._listeners or [listener.handle for listener in self._floor.listeners]
-        explanation = f"Tell or ask something in `text`, and pass the floor `to` one of: {', '.join(listeners)}."
+        explanation = f"In `text`, say what you have found, or ask for what is missing. Pass the floor `to` one of: {', '.join(listeners)}."
         fields: dict[str, Json] = {}
         if self._quotable != []:
             explanation += (
@@ -165,3 +175,12 @@ class Menu:
         if names is None or not self._is_bounded:
             return _NAMES
         return {**array_schema(enum_schema(names), at_most), "minItems": at_least}
+
+
+def _has_said_enough(work: Work, tuning: Tuning) -> bool:
+    if tuning.max_messages is None:
+        return False
+    brief = work.context.brief
+    in_this_room = work.history[count_earlier_messages(work) :]
+    said = sum(each.kind == "say" and each.speaker == brief.member for each in in_this_room)
+    return said >= tuning.max_messages + len(brief.rejections)

@@ -15,9 +15,9 @@ from moothall.runtime.prompts.tuning import tuning_for
 async def take_turn(role: ModelRole, floor: TurnOptions) -> AnyMove:
     """Return the model's move. It is asked again only after a question or a fruitless search."""
     work = role.work
-    will_look = role.calls_tools and role.toolbox and role.toolbox.source_tools
-    quotable = None if will_look else list(_quotable(role))
-    menu = Menu(work, floor, tuning_for(role.model), quotable)
+    looks_up = bool(role.toolbox and role.toolbox.source_tools)
+    quotable = None if looks_up and role.calls_tools else list(_quotable(role))
+    menu = Menu(work, floor, tuning_for(role.model), quotable, looks_up=looks_up)
     notes: list[str] = []
     while True:
         choice = await _choose(role, menu, notes)

@@ -30,6 +30,8 @@ class Tuning:
     """How much it is reminded of an outcome that its conversation lacks, if not a whole page."""
     max_tool_uses: int | None = None
     """How often it may choose a tool from a menu for one reply, if not as the budget allows."""
+    max_messages: int | None = None
+    """How often it may speak in place of concluding, if not until the hub calls a halt."""
     keeps_conversation: bool = True
     """Whether it goes on from its tools' outcomes and all of its drafts after a rejection."""
     shows_tool_schemas: bool = True
@@ -60,6 +62,7 @@ SMALL = Tuning(
     long_page_characters=PAGE_CHARACTERS,
     recap_characters=1000,
     max_tool_uses=12,
+    max_messages=2,  # it seldom notices that it has all that it needs
     keeps_conversation=False,  # it gets stuck on its own words
     shows_tool_schemas=False,
     must_look=True,  # it would answer from memory, or from an error
