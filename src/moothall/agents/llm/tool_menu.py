@@ -46,8 +46,9 @@ async def choose_tool(
     elif not thinks:  # unless the user has asked for it, only a harmless use is forced
         options = {name: options[name] for name in source_tools}
 
-    if tuning.must_look and outcomes:
-        work = mind.work
+    work = mind.work
+    is_spoken_to = bool(source_tools and work.history) and work.history[-1].kind == "say"
+    if tuning.must_look and (outcomes or is_spoken_to):
         request = shorten(work.goal if work.kind == "turn" else work.prompt, _MAX_REMINDER)
         if list(mind.tools) == source_tools:  # whether anything is missing then says it all
             options.pop(_NO_TOOL, None)
@@ -65,7 +66,11 @@ async def choose_tool(
 
     tool = choice["tool"]
     missing = choice.get("missing", "")
-    if tool == _NO_TOOL or (tool in source_tools and missing.strip(" .").lower() == "nothing"):
+    if missing.strip(" .").lower() == "nothing":
+        if outcomes and tool in source_tools:
+            return None
+        missing = ""
+    if tool == _NO_TOOL:
         return None
     if tuning.shows_tool_schemas:
         return ToolChoice(tool, choice.get("arguments", {}))

@@ -8,6 +8,7 @@ from moothall.agents.members import other_listeners, other_members
 from moothall.models.json_schemas import STRING_SCHEMA, array_schema, enum_schema, object_schema
 from moothall.protocol.values import Json, JsonObject
 from moothall.protocol.views.brief import TurnOptions
+from moothall.protocol.work.content import Message
 from moothall.protocol.work.moves import ANYONE
 from moothall.runtime.prompts.passages import count_earlier_messages
 from moothall.runtime.prompts.tuning import Tuning
@@ -60,6 +61,11 @@ class Menu:
 
         moves = work.moves
         may_conclude = "conclude" in moves
+        if tuning.must_confer and looks_up and "say" in moves and self._listeners:
+            speakers = {message.speaker for message in _said_in_this_room(work)}
+            unheard = [handle for handle in self._listeners if handle not in speakers]
+            may_conclude = may_conclude and not unheard and work.context.brief.member in speakers
+            self._listeners = unheard or self._listeners
         has_more_to_say = self._listeners and not _has_said_enough(work, tuning)
         # A small model that is looking things up gives its question away, and loses what it found.
         may_assign = other_members(work) and not (self._is_bounded and looks_up)
@@ -181,6 +187,10 @@ def _has_said_enough(work: Work, tuning: Tuning) -> bool:
     if tuning.max_messages is None:
         return False
     brief = work.context.brief
-    in_this_room = work.history[count_earlier_messages(work) :]
-    said = sum(each.kind == "say" and each.speaker == brief.member for each in in_this_room)
+    said = sum(message.speaker == brief.member for message in _said_in_this_room(work))
     return said >= tuning.max_messages + len(brief.rejections)
+
+
+def _said_in_this_room(work: Work) -> list[Message]:
+    in_this_room = work.history[count_earlier_messages(work) :]
+    return [message for message in in_this_room if message.kind == "say"]

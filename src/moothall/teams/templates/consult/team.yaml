@@ -15,8 +15,8 @@ agents:
     description: Has the documents on ships
     instructions: &instructions >-
       Each member holds different documents. Search yours for one fact at a time, and state only what
-      passages say. If a fact is missing from yours, ask another member for it. In the answer, put the
-      [name] of its passage after each claim.
+      passages say. If a fact is missing from yours, ask another member for it. The answer itself is
+      only the name, date or few words that are asked for, and the [name] of its passage.
     tools: [knowledge: {folders: invented_ships.md, passages: 3}]
   coast:
     description: Has the documents on lighthouses
