@@ -80,6 +80,25 @@ def test_real_embeddings_find_by_meaning_and_learn_from_checked_tasks_only(serve
     assert "Kowalski" not in str(search(hub, q="Kowalski"))
 
 
+def test_a_goal_in_another_language_finds_a_card_in_english(serve):
+    hub = serve(env={"MOOTHALL_EMBEDDINGS": ""})
+    recipe = "Was soll ich heute Abend kochen?"
+    until(lambda: "loading" not in search(hub, q=recipe)["note"], 240)
+    needs(search(hub, q=recipe)["note"])
+    with hub.link("bob") as link:
+        link.register("lawyer", **CARDS["lawyer"])
+        link.register("cook", **CARDS["cook"])
+        link.register("forecaster", description="Tells the weather for any place")
+    wanted = {
+        recipe: "cook",
+        "Mon propriétaire peut-il me poursuivre en justice ?": "lawyer",
+        "Будет ли завтра дождь в горах?": "forecaster",
+        "明天山里会下雨吗": "forecaster",
+        "오늘 저녁에 무엇을 요리할까요?": "cook",
+    }
+    assert {goal: handles(hub, q=goal)[0] for goal in wanted} == wanted
+
+
 def test_names_numbers_and_secrets_in_past_tasks_cannot_be_probed(monkeypatch):
     monkeypatch.delenv("MOOTHALL_EMBEDDINGS")
     embedder = shared_embedder()

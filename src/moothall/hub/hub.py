@@ -75,7 +75,7 @@ class Hub:
         self.directory.on_leave = self._retire_agent
 
         self._engine = engine
-        self._embedding_model = settings.embeddings
+        self._settings = settings
         self._replicas: Replicas | None = None
         self._background: list[asyncio.Task[NoReturn]] = []
 
@@ -83,11 +83,11 @@ class Hub:
     def discovery(self) -> "Discovery":
         """The search for agents. Its first use starts loading the embedding model."""
         from moothall.hub.directory.discovery import Discovery
-        from moothall.hub.directory.indexer import AgentIndexer
+        from moothall.hub.directory.indexers import Indexers
 
-        indexer = AgentIndexer(self.directory, ExperienceStore(self._engine), self._embedding_model)
+        indexers = Indexers(self.directory, ExperienceStore(self._engine), self._settings)
         is_online = self.dispatcher.workers.is_online
-        return Discovery(self.directory, indexer, self.records, is_online, self.listing)
+        return Discovery(self.directory, indexers, self.records, is_online, self.listing)
 
     @property
     def reaches_store(self) -> bool:

@@ -17,7 +17,7 @@ from moothall.search.words import search_terms, unspaced_share
 
 _LEXICAL_SHARE = 0.2
 _UNSPACED_LEXICAL_SHARE = 0.9
-"""The default model cannot read Thai or Korean, and its noise would drown their words."""
+"""The English model cannot read Thai or Korean, and its noise would drown their words."""
 _MAX_FULL_SCAN = 20_000
 _SHORTLIST_SIZE = 3000
 """In an index too large for a full scan, how many entries are compared exactly."""
@@ -33,7 +33,8 @@ class IndexEntry(NamedTuple):
 class SearchIndex:
     """An in-memory index of texts by key."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, reads_every_script: bool = False) -> None:
+        self._unspaced_lexical_share = 0 if reads_every_script else _UNSPACED_LEXICAL_SHARE
         self._keys: list[str] = []
         self._numbers: dict[str, int] = {}
         self._bm25 = Bm25()
@@ -85,7 +86,7 @@ class SearchIndex:
             semantic = self._semantic_scores(
                 np.frombuffer(vector, np.float32), scores, most, replaced
             )
-            share = max(_LEXICAL_SHARE, _UNSPACED_LEXICAL_SHARE * unspaced_share(query))
+            share = max(_LEXICAL_SHARE, self._unspaced_lexical_share * unspaced_share(query))
             scores = share * _standardize(scores) + (1 - share) * semantic
             # Standard scores have no zero to scale from. Half the weight costs two deviations.
             scores = scores + 2 * np.log2(weight)

@@ -109,7 +109,7 @@ async def _serve(options: ServeOptions, settings: Settings, listener: socket.soc
                 await session.request(requests.Enact(policy=options.policy))
         if not options.on_console_link:
             await _greet(hub, url, settings)
-        _ = hub.discovery  # so that its model loads now, and not because a client searched
+        hub.discovery.indexers.fetch_models()  # now, and not because a client searched
         supervisor = Supervisor(
             hub.directory, url, options.certificate, options.teams, options.model, options.webhook
         )

@@ -39,7 +39,7 @@ class Directory:
         """The tokens that are not revoked, by digest."""
         self._has_had_token = False
         self.agents: dict[str, Registered] = {}
-        self.on_card_change: Callable[[str], None] = lambda handle: None
+        self.card_watchers: list[Callable[[str], None]] = []
         self.on_leave: Callable[[Registered], None] = lambda agent: None
         self.oversight = OversightState()
         self._owners: dict[str, str] = {}
@@ -169,6 +169,10 @@ class Directory:
         """Return the agent with this address, unless its handle has gone to another owner."""
         agent = self.agents.get(address.rpartition("/")[2])
         return agent if agent and agent.address == address else None
+
+    def on_card_change(self, handle: str) -> None:
+        for watcher in self.card_watchers:
+            watcher(handle)
 
     async def catch_up(self) -> None:
         await self._journal.catch_up()

@@ -5,6 +5,7 @@ from itertools import islice
 
 from moothall.hub.directory.directory import Directory
 from moothall.hub.directory.indexer import AgentIndexer
+from moothall.hub.directory.indexers import Indexers
 from moothall.hub.directory.principal import Principal, may_use
 from moothall.hub.directory.records import Records
 from moothall.protocol.log.directory import FoundAgents, Listing, Registered
@@ -26,22 +27,22 @@ class Discovery:
     def __init__(
         self,
         directory: Directory,
-        indexer: AgentIndexer,
+        indexers: Indexers,
         records: Records,
         is_online: Callable[[str], bool],
         listing: Callable[[Registered, str], Listing],
     ) -> None:
         self._directory = directory
-        self._indexer = indexer
+        self.indexers = indexers
         self._records = records
         self._is_online = is_online
         self._listing = listing
 
     async def refresh(self, batches: int) -> None:
-        await self._indexer.refresh(batches)
+        await self.indexers.refresh(batches)
 
     def close(self) -> None:
-        self._indexer.close()
+        self.indexers.close()
 
     async def search(self, request: Search, by: Principal) -> FoundAgents:
         """Return a page of the agents that the caller may see: best first, or else by handle."""
@@ -49,13 +50,14 @@ class Discovery:
         if not request.query.strip():
             everyone = ((handle, 0.0) for handle in sorted(self._directory.agents))
             return FoundAgents(agents=self._page(everyone, request, by), method="none")
-        vector = await self._indexer.prepare_query(request.query)
-        entries = await self._indexer.entries_for(by.name)
-        ranking = await self._rank(request.query, vector, by.name, entries)
+        indexer = await self.indexers.for_query(request.query)
+        vector = await indexer.prepare_query(request.query)
+        entries = await indexer.entries_for(by.name)
+        ranking = await self._rank(indexer, request.query, vector, by.name, entries)
         return FoundAgents(
             agents=self._page(ranking, request, by),
             method="hybrid" if vector else "lexical",
-            note=self._indexer.note,
+            note=indexer.note,
         )
 
     async def candidates(
@@ -66,7 +68,7 @@ class Discovery:
         is_eligible: Callable[[Registered], bool],
     ) -> list[Candidate]:
         """Return those of a room's reserves and of the hub's agents that fit, best first."""
-        indexer = self._indexer
+        indexer = await self.indexers.for_query(query)
         vector = await indexer.prepare_query(query)
         min_fit = _MIN_FIT if vector else 0
         found = []
@@ -79,7 +81,7 @@ class Discovery:
 
         await self._records.refresh()
         entries = await indexer.entries_for(asker)
-        ranking = await self._rank(query, vector, asker, entries)
+        ranking = await self._rank(indexer, query, vector, asker, entries)
         ranked = (self._directory.agents.get(handle) for handle, _ in ranking)
         eligible = (agent for agent in ranked if agent and is_eligible(agent))
         for agent in list(islice(eligible, _SHORTLIST)):
@@ -92,15 +94,19 @@ class Discovery:
         return sorted(found, key=lambda candidate: -candidate.fit)
 
     async def _rank(
-        self, query: str, vector: bytes | None, asker: str, entries: Mapping[str, IndexEntry]
+        self,
+        indexer: AgentIndexer,
+        query: str,
+        vector: bytes | None,
+        asker: str,
+        entries: Mapping[str, IndexEntry],
     ) -> Iterator[tuple[str, float]]:
         """Return handles and scores, weighted by each agent's record as the asker sees it."""
         weights = {}
         for address, record in self._records.all_for(asker).items():
             if agent := self._directory.agent_at(address):
                 weights[agent.card.handle] = search_weight(record)
-        rank = self._indexer.index.rank
-        return await self._indexer.in_thread(rank, query, vector, None, weights, entries)
+        return await indexer.in_thread(indexer.index.rank, query, vector, None, weights, entries)
 
     def _page(
         self, ranking: Iterable[tuple[str, float]], request: Search, by: Principal

@@ -18,6 +18,7 @@ from moothall.protocol.log.directory import Registered
 from moothall.protocol.team.charter import Member
 from moothall.search.embedder import Embedder
 from moothall.search.index import IndexEntry, SearchIndex
+from moothall.search.multilingual import MultilingualEmbedder
 from moothall.search.profile import Examples, SearchProfile
 from moothall.search.words import split_words
 from moothall.store.tables.experience import ExperienceStore
@@ -25,6 +26,7 @@ from moothall.threads import run_in_thread
 
 log = logging.getLogger("moothall")
 T = TypeVar("T")
+AnyEmbedder = Embedder | MultilingualEmbedder
 
 _RECENT_TASKS = 50
 """How many of an agent's latest tasks are indexed for each asker."""
@@ -37,13 +39,20 @@ _MODEL_WAIT_SECONDS = 20
 class AgentIndexer:
     """Indexes agents in the background, with embeddings once the model has loaded."""
 
-    def __init__(self, directory: Directory, store: ExperienceStore, model: str) -> None:
-        self.index = SearchIndex()
+    def __init__(
+        self,
+        directory: Directory,
+        store: ExperienceStore,
+        load_model: Callable[[], AnyEmbedder],
+        *,
+        reads_every_script: bool = False,
+    ) -> None:
+        self.index = SearchIndex(reads_every_script=reads_every_script)
         self._directory = directory
         self._store = store
         self._thread = ThreadPoolExecutor(1, "search")
         self._lock = asyncio.Lock()
-        self._embedder: Embedder | None = None
+        self._embedder: AnyEmbedder | None = None
         self._model_note = "The embedding model is still loading."
         self._profiles: dict[str, SearchProfile] = {}
         """By handle, for the agents that have passed any task."""
@@ -51,8 +60,8 @@ class AgentIndexer:
         self._new_experience: dict[tuple[str, str], None] = {}
         """The address of each agent that has passed a new task, with the task's asker."""
         self._experience_cursor: int | None = None
-        directory.on_card_change = lambda handle: self._stale_handles.setdefault(handle)
-        self._loading = asyncio.create_task(self._load_model(model))
+        directory.card_watchers.append(lambda handle: self._stale_handles.setdefault(handle))
+        self._loading = asyncio.create_task(self._load_model(load_model))
         self._refreshing = asyncio.create_task(self._run())
 
     @property
@@ -173,9 +182,9 @@ class AgentIndexer:
             known |= fresh
         return [known[text] for text in texts]
 
-    async def _load_model(self, model: str) -> None:
+    async def _load_model(self, load: Callable[[], AnyEmbedder]) -> None:
         try:
-            self._embedder = await run_in_thread(Embedder, model)
+            self._embedder = await run_in_thread(load)
         except SetupError as error:
             self._model_note = str(error)
             log.debug("Search is lexical. %s", error)

@@ -116,14 +116,14 @@ def _cached_at(source: str) -> Path:
 
 
 def _builder_for(source: str, config: dict[str, Any]) -> "EncoderBuilder":
-    from moothall.privacy.detection.names import bert
+    from moothall.weights import bert
 
     if not bert.is_supported(config) or not _person_labels(config):
         raise SetupError(
             f"{source} cannot find names. Set MOOTHALL_NAMES_MODEL to a cased BERT or DistilBERT "
             "token classifier that has the label `B-PER`."
         )
-    return bert.BertBuilder(config)
+    return bert.BertBuilder(config, classifies=True)
 
 
 def _person_labels(config: dict[str, Any]) -> list[int]:

@@ -1,7 +1,8 @@
-"""Turn a BERT or DistilBERT token classifier's published weights into an ONNX graph.
+"""Turn a BERT or DistilBERT model's published weights into an ONNX graph.
 
 The graph reads one sequence at a time, so it needs neither padding nor a mask. Its inputs are
-`tokens` and their `positions`. Its output is `logits`, with a row for each token.
+`tokens` and their `positions`. Its output is `logits`, with a row for each token: a token
+classifier's scores, or else the last hidden state.
 """
 
 import math
@@ -41,7 +42,8 @@ def is_supported(config: Mapping[str, Any]) -> bool:
 class BertBuilder(EncoderBuilder):
     """Builds the graph for a config that `is_supported`."""
 
-    def __init__(self, config: Mapping[str, Any]) -> None:
+    def __init__(self, config: Mapping[str, Any], *, classifies: bool) -> None:
+        self._classifies = classifies
         self._is_distilled = config["model_type"] == "distilbert"
         self._layers: int = config["n_layers" if self._is_distilled else "num_hidden_layers"]
         width = config["dim" if self._is_distilled else "hidden_size"]
@@ -63,7 +65,7 @@ class BertBuilder(EncoderBuilder):
             layer = f"bert.encoder.layer.{number}"
             attended = self._attention(hidden, f"{layer}.attention.self")
             hidden = self._finish_layer(hidden, attended, layer)
-        return self._linear(hidden, "classifier")
+        return self._linear(hidden, "classifier") if self._classifies else hidden
 
     def _embeddings(self) -> str:
         words = self._weight("bert.embeddings.word_embeddings.weight")
@@ -84,6 +86,8 @@ class BertBuilder(EncoderBuilder):
         return self._attend(scores, value)
 
     def _weight(self, name: str) -> NDArray[np.float32]:
+        if not self._classifies:  # a model without a head has no name for its body
+            name = name.removeprefix("bert.")
         if self._is_distilled:
             for usual, distilled in _DISTILLED_NAMES.items():
                 name = name.replace(usual, distilled)
