@@ -38,7 +38,7 @@ class Indexers:
             self._fetching = asyncio.create_task(_fetch(self._other_model))
 
     async def for_query(self, query: str) -> AgentIndexer:
-        """Return the index whose model can read the query, or the English one if there is none."""
+        """Return the index whose model can read the query, unless that one is switched off."""
         if not self._other_model or await run_in_thread(detect_language, query) == "en":
             return self.english
         if self._other is None:

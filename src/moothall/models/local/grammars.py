@@ -26,6 +26,10 @@ _FEW_SENTENCES = r"""
 root ::= sentence (" " sentence){0,2}
 sentence ::= ([^\n.!?`] | "." [a-z0-9])+ [.!?]
 """
+_FEW_LINES = r"""
+root ::= line ("\n" line){0,11}
+line ::= [^\n]{0,400}
+"""
 # Without comments, which would take as long to write as the code.
 _SCRIPT = r"""
 root ::= "```python\n" ([^`#\n] [^`\n]* "\n"){1,40} "```"
@@ -46,6 +50,7 @@ _GRAMMARS_BY_FORM = {
     "script": _SCRIPT,
     "sums": _SUMS,
     "sentences": _FEW_SENTENCES,
+    "note": _FEW_LINES,
 }
 _REQUESTED_FILE = re.compile(r"\bthe file ([\w./-]+\.\w+)", re.ASCII)
 

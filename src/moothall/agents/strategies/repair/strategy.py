@@ -10,10 +10,9 @@ from moothall.agents.strategies.repair.suspects import Suspect, find_suspects
 from moothall.config.options import Options
 from moothall.errors import ModelError
 from moothall.formats.text import add_fence
-from moothall.models.json_schemas import object_schema
 from moothall.models.prompt import Passage, Prompt, ReplyForm
 from moothall.parsing.code.blocks import find_code_blocks
-from moothall.protocol.values import JsonObject, sha256
+from moothall.protocol.values import sha256
 from moothall.protocol.work.content import Completion
 from moothall.protocol.work.moves import Decline
 from moothall.protocol.work.workspace import is_patch
@@ -24,9 +23,6 @@ from moothall.tools.workspace.tool import FIRST_TEST_RUN, require_copy
 from moothall.tools.workspace.tree import Tree
 
 _SYSTEM_PROMPT = "You are an expert programmer. You find a bug, and fix it with a small change."
-_WHAT_IS_WRONG = "Say briefly `why` it fails, which `line` is wrong, and that line `corrected`."
-_BRIEF: JsonObject = {"type": "string", "maxLength": 300}
-_CAUSE = object_schema(why=_BRIEF, line=_BRIEF, corrected=_BRIEF)
 _SAMPLES = 3
 """How often the model is asked in one attempt, while it only repeats code that it has seen."""
 _MAX_FAILURE_CHARACTERS = 500
@@ -89,9 +85,8 @@ async def _ask_for_code(mind: Mind, suspect: Suspect, prompt: Prompt, sample: in
     work = mind.work
     models = work.context.models
     prompt = replace(prompt, vary=bool(sample or work.attempt > 1 or work.context.brief.error))
-    question = prompt.with_question(_WHAT_IS_WRONG, _CAUSE)
-    found = await models.ask_for_object(mind.model, question, f"draft cause {sample}")
-    cause = f"{found['why']}\nThe line `{found['line']}` should be `{found['corrected']}`."
+    question = prompt.with_question("Which line is wrong, and what should it be? Be brief.")
+    cause = await models.ask(mind.model, replace(question, form="note"), f"draft cause {sample}")
     await mind.note(cause)
 
     what = f"function {suspect.function.node.name}" if suspect.function else "file"
