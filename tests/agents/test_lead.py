@@ -6,7 +6,7 @@ import pytest
 from support.commands import moothall, moothall_json, write
 from support.teams import doing, run, saying
 
-from moothall import Assign, Conclude, Decline, Invite, Team, checks
+from moothall import Assign, Conclude, Decline, Invite, Say, Team
 from moothall.agents.lead import Lead
 from moothall.testing import ScriptedModel
 
@@ -18,10 +18,11 @@ def expert(name, description, **options):
 def ask(replies, *reserves, goal="Go", small=False):
     model = ScriptedModel(replies)
     lead = Lead("lead", model={"name": "m", "backend": model, "small": small})
-    return *run("centralized", lead, reserves=reserves, goal=goal), model
+    return *run("collaborative", lead, reserves=reserves, goal=goal), model
 
 
-def test_the_lead_invites_the_smallest_team_that_covers_the_skills():
+@pytest.mark.parametrize("small", [False, True])
+def test_the_lead_names_the_skills_reads_the_cards_and_chooses(small):
     reserves = (
         expert("a", "French"),
         expert("b", "Law"),
@@ -29,11 +30,16 @@ def test_the_lead_invites_the_smallest_team_that_covers_the_skills():
         expert("c", "Maps"),
     )
     tasks = [{"to": "both", "text": "Advise"}, {"to": "c", "text": "Draw"}]
-    skills = {"skills": ["French", "law", "maps"]}
-    replies = [skills, {"move": "assign", "tasks": tasks}, {"move": "conclude", "text": "All"}]
-    result, log, _ = ask(replies, *reserves)
-    assert result.answer == "All"
+    replies = [
+        {"skills": ["French", "law", "maps"]},
+        {"agents": ["both", "c"]},
+        {"move": "assign", "tasks": tasks, **({"in_order": False} if small else {})},
+        {"move": "deliver", "names": ["c", "both"]},
+    ]
+    result, log, model = ask(replies, *reserves, small=small)
+    assert "both: French law" in model.prompts[1]
     assert log.of("polled")[0].voters == ("both", "c")
+    assert result.answer == "c: Draw\n\nboth: Advise"
     assert reserves[0].seen == reserves[1].seen == []
 
 
@@ -45,9 +51,10 @@ def test_an_invitee_that_declines_is_replaced_and_has_seen_only_the_goal():
         return Decline("Booked.")
 
     busy = expert("busy", "Law", bids=decline)
-    result, log, model = ask([{"skills": ["law"]}], busy, expert("free", "Law and more"))
+    replies = [{"skills": ["law"]}, {"agents": ["busy"]}]
+    result, log, model = ask(replies, busy, expert("free", "Law and more"))
     assert result.answer == "free: Go"
-    assert len(model.prompts) == 1
+    assert len(model.prompts) == 2
     assert log.of("decided")[0].summary == "busy declines. Booked."
     assert invitations[0].goal == "Go"
     assert invitations[0].history == ()
@@ -58,42 +65,88 @@ ONE_IS_MISSING = {"skills": ["law", "protein folding"]}
 
 
 def test_the_lead_goes_on_without_a_missing_skill_if_the_rest_will_do():
-    result, _, _ = ask([ONE_IS_MISSING, {"enough": True}], expert("a", "Law"))
+    result, _, _ = ask([ONE_IS_MISSING, {"agents": ["a"]}], expert("a", "Law"))
     assert result.answer == "a: Go"
 
 
 def test_the_room_fails_with_the_name_of_a_skill_that_is_needed_and_missing():
-    result, _, _ = ask([ONE_IS_MISSING, {"enough": False}], expert("a", "Law"))
+    choice = {"agents": ["a"], "lacking": ["protein folding"]}
+    result, _, _ = ask([ONE_IS_MISSING, choice], expert("a", "Law"))
     assert result.status == "failed"
     assert "the skill 'protein folding'" in result.reason
 
 
-def test_for_a_small_model_search_picks_the_team_with_no_call():
+def test_where_one_agent_is_enough_it_gets_the_goal_and_nobody_talks():
     reserves = expert("poet", "Writes poems"), expert("linguist", "Translates into French")
-    result, _, model = ask([], *reserves, goal="Write a poem", small=True)
+    result, _, model = ask([{"skills": ["poems"]}], *reserves, goal="Write a poem", small=True)
     assert result.answer == "poet: Write a poem"
-    assert model.prompts == []
+    assert len(model.prompts) == 1
 
 
-@pytest.mark.parametrize("joint", [", then", " and"])
-def test_a_small_lead_gives_each_clause_of_the_goal_to_its_own_agent(joint):
+def test_a_small_lead_can_have_each_task_build_on_those_before_it():
     reserves = expert("poet", "Writes poems"), expert("linguist", "Translates into French")
-    goal = f"Write a short poem{joint} translate it into French"
-    result, _, _ = ask([], *reserves, goal=goal, small=True)
-    tasks = [(task.to, task.after) for task in result.tasks.values()]
-    assert tasks == [("poet", ()), ("linguist", ("part-1",))]
+    tasks = [{"to": "poet", "text": "Write"}, {"to": "linguist", "text": "Translate"}]
+    replies = [
+        {"skills": ["poems", "French"]},
+        {"agents": ["poet", "linguist"]},
+        {"move": "assign", "tasks": tasks, "in_order": True},
+        {"move": "deliver", "names": ["part-2"]},
+    ]
+    result, _, _ = ask(replies, *reserves, small=True)
+    order = [(task.to, task.after) for task in result.tasks.values()]
+    assert order == [("poet", ()), ("linguist", ("part-1",))]
+    assert result.receipt.author == "linguist"
 
 
-async def test_a_small_lead_tries_again_on_a_resume_but_not_after_the_gate_has_said_no():
-    lead = Lead("lead", model={"name": "m", "backend": ScriptedModel([]), "small": True})
-    poet = saying(*[OSError("down")] * 3, "Roses", name="poem")
-    team = Team(
-        "t", [lead], reserves=[poet], flow="centralized", checks=[checks.Contains("Violets")]
+BOTH_ARE_INVITED = {"skills": ["law", "maps"]}, {"agents": ["lawyer", "surveyor"]}
+ASKS_THE_LAWYER = {"move": "say", "text": "Whose is the field?", "to": "lawyer"}
+
+
+def test_the_members_of_a_formed_team_ask_each_other_and_only_the_lead_concludes():
+    def advise(work):
+        if work.history[-1].speaker == "lead":
+            return Say("Which side of the fence is it on?", to="surveyor")
+        return Say(f"Ann owns what lies {work.history[-1].text}", to="lead")
+
+    lawyer = doing(advise, "lawyer", description="Law")
+    surveyor = doing(lambda _: Say("north", to="lawyer"), "surveyor", description="Maps")
+    replies = [*BOTH_ARE_INVITED, ASKS_THE_LAWYER, {"move": "conclude", "text": "Ann's"}]
+    result, log, model = ask(replies, lawyer, surveyor)
+    assert log.speakers[-4:] == ["lawyer", "surveyor", "lawyer", "lead"]
+    assert "Ann owns what lies north" in model.prompts[-1]
+    assert "conclude" not in lawyer.seen[0].moves
+    assert result.answer == "Ann's"
+
+
+def test_the_hub_stops_members_who_talk_in_a_circle():
+    lawyer = doing(lambda _: Say("Ask the surveyor", to="surveyor"), "lawyer", description="Law")
+    surveyor = doing(lambda _: Say("Ask the lawyer", to="lawyer"), "surveyor", description="Maps")
+    replies = [*BOTH_ARE_INVITED, ASKS_THE_LAWYER, {"move": "conclude", "text": "Unknown"}]
+    result, log, _ = ask(replies, lawyer, surveyor)
+    assert result.answer == "Unknown"
+    assert len(log.speakers) < 12
+
+
+def test_a_task_that_a_member_gives_the_lead_goes_to_a_new_sub_team():
+    def advise(work):
+        if not work.tasks:
+            return Assign({"lead": "Translate the deed"})
+        return Say(work.tasks["lead"].answer, to="lead")
+
+    reserves = (
+        doing(advise, "lawyer", description="Law"),
+        expert("surveyor", "Maps"),
+        expert("linguist", "Latin"),
     )
-    failed = await team.run("A poem")
-    assert failed.status == "failed"
-    assert "OSError: down" in failed.reason
-    assert (await team.resume(failed.room)).status == "rejected"
+    replies = [
+        *BOTH_ARE_INVITED,
+        ASKS_THE_LAWYER,
+        {"skills": ["Latin"]},
+        {"move": "deliver", "names": ["lead"]},
+    ]
+    result, _, _ = ask(replies, *reserves)
+    assert result.answer == "linguist: Translate the deed"
+    assert len(result.children) == 1
 
 
 def test_any_member_can_recruit_later_and_a_reserve_takes_no_work_before_it_has_joined():

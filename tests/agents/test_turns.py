@@ -82,22 +82,26 @@ async def test_a_model_asks_the_asker_on_its_turn():
     assert "The reply: Oslo" in model.prompts[1]
 
 
-def test_a_small_model_makes_one_decision_in_each_call_and_code_makes_the_plain_ones():
-    script, model = small({"task": "Find it"}, {"task": "Draw it"}, "Both are done.")
-    broken = saying(OSError("down"), name="b")
-    worker = doing(lambda w: f"did {w.prompt}", "c")
-    result, _ = run(
-        "centralized", Agent("lead", model=model), broken, worker, checks=[checks.Contains("Both")]
+def test_a_small_model_makes_the_same_moves_in_a_tighter_form():
+    tasks = [{"to": "b", "text": "Find it"}, {"to": "c", "text": "Draw it"}]
+    script, model = small(
+        {"move": "assign", "tasks": tasks, "in_order": False},
+        {"move": "deliver", "names": ["b", "c"]},
+        {"move": "conclude"},
+        "Both are done.",
     )
-    assert result.drafts[-2].text == "did Draw it\n\ndid Find it"
+    workers = (doing(lambda work: f"did {work.prompt}", name) for name in "bc")
+    result, _ = run(
+        "centralized", Agent("lead", model=model), *workers, checks=[checks.Contains("Both")]
+    )
+    assert result.drafts[-2].text == "did Find it\n\ndid Draw it"
     assert result.answer == "Both are done."
-    assert len(script.prompts) == 3
-    assert [work.prompt for work in worker.seen] == ["Draw it", "Find it"]
-    assert result.usage_by["work"].calls == 1
+    assert '"enum": ["b", "c"]' in script.prompts[0]
+    assert "decline" not in script.prompts[0]
 
 
 def test_a_small_model_chooses_the_next_step_from_a_list():
-    script, model = small({"choice": "tech"}, "The screen is black.")
+    script, model = small({"move": "say", "text": "The screen is black.", "to": "tech"})
     steps = {"route": {"agent": "router", "next": ["bills", "tech"]}}
     steps |= {name: {"agent": name, "on_pass": "done"} for name in ("bills", "tech")}
     ends = [saying(f"by {name}", name=name) for name in ("bills", "tech")]

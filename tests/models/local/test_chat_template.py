@@ -1,0 +1,34 @@
+"""A model's own chat template is used, and completed if it never writes a tool call out."""
+
+import json
+
+import gguf
+import jinja2
+
+from moothall.models.local.chat_template import load_template, writes_tool_calls
+
+MESSAGES = "{% for message in messages %}{{ message.role }}: {{ message.content }}\n{% endfor %}"
+
+
+def template_of(tmp_path, text):
+    writer = gguf.GGUFWriter(tmp_path / "m.gguf", "llama")
+    writer.add_chat_template(text)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.close()
+    return load_template(tmp_path / "m.gguf")
+
+
+def test_a_template_that_knows_no_tools_is_left_as_it_is(tmp_path):
+    template = template_of(tmp_path, MESSAGES)
+    assert template == MESSAGES
+    assert not writes_tool_calls(template)
+
+
+def test_a_model_that_is_only_told_how_to_call_a_tool_is_shown_its_own_calls(tmp_path):
+    template = template_of(tmp_path, f"Use <tool_call>.\n{MESSAGES}")
+    call = {"name": "add", "arguments": {"a": 1}}
+    messages = [{"role": "assistant", "content": None, "tool_calls": [{"function": call}]}]
+    shown = jinja2.Template(template).render(messages=messages)
+    assert f"assistant: <tool_call>\n{json.dumps(call)}\n</tool_call>" in shown
+    assert writes_tool_calls(template)
