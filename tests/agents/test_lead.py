@@ -95,7 +95,7 @@ def test_a_small_lead_can_have_each_task_build_on_those_before_it():
     result, _, _ = ask(replies, *reserves, small=True)
     order = [(task.to, task.after) for task in result.tasks.values()]
     assert order == [("poet", ()), ("linguist", ("part-1",))]
-    assert result.receipt.author == "linguist"
+    assert result.answer == "linguist: Translate"
 
 
 BOTH_ARE_INVITED = {"skills": ["law", "maps"]}, {"agents": ["lawyer", "surveyor"]}

@@ -59,7 +59,7 @@ class ModelSpec(Options):
     price: Price | None = None
     """In place of the listed price."""
     small: bool | None = None
-    """It gets shorter prompts, and tighter forms for its replies. By default, the local model does."""
+    """It gets shorter prompts, and tighter forms for replies. By default, the local model does."""
     tool_calls: bool | None = None
     """It has tool calls of its own. By default, all but a small model are taken to, and the local
     model's chat template says."""

@@ -148,8 +148,10 @@ class ModelRole:
             role = await self._with_reasoning(self.work.prompt) if cites else self
             prompt = replace(self._draft_prompt(self.writes, role.notes), cites=cites)
             reply = await self._ask(prompt, "draft", is_draft=True)
-        decline = find_decline(reply, self.work, system_prompt=self.system_prompt, form=self.writes)
-        return decline or remove_empty_key(reply, self.work)
+        return self.read_decline(reply) or remove_empty_key(reply, self.work)
+
+    def read_decline(self, reply: str) -> Decline | None:
+        return find_decline(reply, self.work, system_prompt=self.system_prompt, form=self.writes)
 
     def to_completion(self, reply: str) -> Completion:
         """Return the reply with the files that it spells out, and those that tools have made."""

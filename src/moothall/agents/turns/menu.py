@@ -102,7 +102,10 @@ class Menu:
 
     def _say(self) -> Option:
         listeners = self._listeners or [listener.handle for listener in self._floor.listeners]
-        explanation = f"In `text`, say what you have found, or ask for what is missing. Pass the floor `to` one of: {', '.join(listeners)}."
+        explanation = (
+            "In `text`, say what you have found, or ask for what is missing. "
+            f"Pass the floor `to` one of: {', '.join(listeners)}."
+        )
         fields: dict[str, Json] = {}
         if self._quotable != []:
             explanation += (
@@ -121,8 +124,8 @@ class Menu:
             task = object_schema(to=enum_schema(assignees), text=_SHORT_TEXT)
             tasks = {**array_schema(task, _MAX_ITEMS), "minItems": 1}
             explanation = (
-                f"Give out `tasks`, each `to` one of {', '.join(assignees)}, with its own part of the "
-                "work as `text`. With `in_order`, each gets the results of those before it."
+                f"Give out `tasks`, each `to` one of {', '.join(assignees)}, with its own part "
+                "of the work as `text`. With `in_order`, each gets the results of those before it."
             )
             return Option(explanation, {"tasks": tasks, "in_order": _BOOLEAN})
 

@@ -60,7 +60,8 @@ async def _to_move(role: ModelRole, floor: TurnOptions, choice: dict[str, Any]) 
         return role.to_conclusion(text)
     if floor.has_result and not tuning_for(role.model).bounds_replies:
         return Conclude()
-    return role.to_conclusion(await role.write_conclusion(quotes.quoted_names(role.work)))
+    reply = await role.write_conclusion(quotes.quoted_names(role.work))
+    return role.read_decline(reply) or role.to_conclusion(reply)
 
 
 def _quotable(role: ModelRole) -> dict[str, str]:

@@ -22,7 +22,8 @@ _WRITE_OUT_CALLS = r"""
       ~ '<tool_call>\n{"name": "' ~ call.function.name ~ '", "arguments": '
       ~ (call.function.arguments | tojson) ~ "}\n</tool_call>" -%}
   {%- endfor -%}
-  {%- set written.messages = written.messages + [{"role": message.role, "content": written.text}] -%}
+  {%- set written.messages = written.messages
+    + [{"role": message.role, "content": written.text}] -%}
 {%- endfor -%}
 {%- set messages = written.messages -%}
 {%- set xml_tools = tools -%}

@@ -1,6 +1,6 @@
 """The table of every way in which prompts differ between capable models and small ones.
 
-Both go through the same steps. A small model gets shorter prompts, and tighter forms for its replies.
+Both go through the same steps. A small model gets shorter prompts, and tighter forms for replies.
 """
 
 from dataclasses import dataclass
