@@ -144,18 +144,18 @@ def test_react_chooses_each_use_by_what_the_last_one_gave():
     assert steps == ["thought", "acted", "observed"] * 2 + ["thought"]
 
 
-STOCK = {"facts": "nothing", "missing": "The manager"}
+THOUGHT = {"thought": "That is the wrong name."}
 
 
 def test_react_does_not_let_a_small_model_answer_from_an_error():
-    script = [{"name": "Al"}, STOCK, {"name": "Ann"}, {**STOCK, "tool": "none"}, "Bo"]
+    script = [{"name": "Al"}, THOUGHT, {"name": "Ann"}, {**THOUGHT, "tool": "none"}, "Bo"]
     small = {"name": "small", "backend": ScriptedModel(script), "small": True}
     _, log = run("qav", Agent("a", model=small, tools=[manager_of], strategy="react"))
     assert [fact.observation.failed for fact in log.of("observed")] == [True, False]
 
 
 def test_a_small_model_stops_using_tools_after_three_failures_in_a_row():
-    script = [{"name": "Al"}, STOCK, {"name": "Di"}, STOCK, {"name": "Ed"}, "Nobody"]
+    script = [{"name": "Al"}, THOUGHT, {"name": "Di"}, THOUGHT, {"name": "Ed"}, "Nobody"]
     small = {"name": "small", "backend": ScriptedModel(script), "small": True}
     result, log = run("qav", Agent("a", model=small, tools=[manager_of], strategy="react"))
     assert [fact.observation.failed for fact in log.of("observed")] == [True] * 3

@@ -99,7 +99,7 @@ def test_arguments_that_were_cut_off_or_are_broken_are_never_run(provider):
     ("options", "replies"),
     [
         ({"tool_calls": False}, [{"tool": "add", "arguments": {"a": 6}}, {"tool": "none"}]),
-        ({"small": True}, [{"tool": "add"}, {"a": 6}, {"facts": "7", "missing": "", "tool": "none"}]),
+        ({"small": True}, [{"tool": "add"}, {"a": 6}, {"tool": "none"}]),
     ],
 )
 def test_a_model_without_tool_calls_gets_the_same_tools_by_a_schema(options, replies):
@@ -108,7 +108,7 @@ def test_a_model_without_tool_calls_gets_the_same_tools_by_a_schema(options, rep
         "qav", Agent("a", model={"name": "m", "backend": script, **options}, tools=[add])
     )
     assert result.answer == "Seven"
-    assert "7" in script.prompts[-1].splitlines()
+    assert script.prompts[-1][-2:] == "\n7"
     assert not any(script.offered)
 
 

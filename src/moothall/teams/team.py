@@ -74,7 +74,7 @@ class Team:
         options["agents"] = options.pop("members", None)
         with as_setup_error():
             spec = TeamSpec.model_validate(options, context={"parse_sub_team": _parse_sub_team})
-        self.loaded = LoadedTeam(spec)
+        self.loaded = LoadedTeam(spec, run_as_member=perform_as_member)
 
     @classmethod
     def from_loaded(cls, loaded: LoadedTeam) -> Self:

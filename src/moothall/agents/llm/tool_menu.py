@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from moothall.agents.llm.mind import Mind
+from moothall.agents.members import other_members
 from moothall.formats.text import shorten
 from moothall.models.json_schemas import STRING_SCHEMA, enum_schema, object_schema
 from moothall.protocol.values import Json, JsonObject
@@ -12,14 +13,16 @@ from moothall.tools.core.outcome import ToolOutcome
 
 _NO_TOOL = "none"
 _MAX_REMINDER = 400
+_MAX_SEARCHES = 4
+_MAX_SEARCHES_BEFORE_SPEAKING = 2
 _THINK = "Say in `thought` what you know so far, and what is missing."
-_TAKE_STOCK = (
-    'In `facts`, state in a sentence what is known that bears on this, or "nothing". In `missing`, '
-    'ask for the next fact that it needs, by name, or write "nothing".'
+_NEXT_SEARCH = (
+    "In `facts`, say in one sentence what the passages above tell about this. In `lookup`, give "
+    "only the name of the person, place or thing that you must look up next."
 )
-_STOCK_FIELDS: JsonObject = {
-    "facts": {"type": "string", "maxLength": 250},
-    "missing": {"type": "string", "maxLength": 200},
+_SEARCH_FIELDS: JsonObject = {
+    "facts": {"type": "string", "maxLength": 150},
+    "lookup": {"type": "string", "minLength": 1, "maxLength": 80},
 }
 
 
@@ -38,46 +41,59 @@ async def choose_tool(
     With `thinks`, the model first states a thought, which is added to `notes`.
     """
     tuning = tuning_for(mind.model)
-    last_failed = bool(outcomes) and outcomes[-1].failed
     source_tools = mind.toolbox.source_tools if mind.toolbox else []
     options = mind.tools
+    if tuning.must_look and list(options) == source_tools:
+        return await _choose_search(mind, notes, outcomes)
+
+    last_failed = bool(outcomes) and outcomes[-1].failed
     if not (tuning.must_look and (thinks or source_tools)) or (outcomes and not last_failed):
         options[_NO_TOOL] = "I know enough, or my tools cannot tell me more."
     elif not thinks:  # unless the user has asked for it, only a harmless use is forced
         options = {name: options[name] for name in source_tools}
 
-    work = mind.work
-    is_spoken_to = bool(source_tools and work.history) and work.history[-1].kind == "say"
-    if tuning.must_look and (outcomes or is_spoken_to):
-        request = shorten(work.goal if work.kind == "turn" else work.prompt, _MAX_REMINDER)
-        if list(mind.tools) == source_tools:  # whether anything is missing then says it all
-            options.pop(_NO_TOOL, None)
-        choice = await _choose(mind, notes, options, f"{request}\n{_TAKE_STOCK}", _STOCK_FIELDS)
-        thought = f"{choice['facts']}\nMissing: {choice['missing']}"
-    elif thinks and not tuning.must_look:
+    # A small model that has seen nothing yet would make its first thought up.
+    if thinks and (outcomes or not tuning.must_look):
         choice = await _choose(mind, notes, options, _THINK, {"thought": STRING_SCHEMA})
-        thought = choice["thought"]
+        await mind.note(choice["thought"])
+        notes.append(f"You thought: {choice['thought']}")
     else:
         choice = await _choose(mind, notes, options, "", {})
-        thought = ""
-    if thought:
-        await mind.note(thought)
-        notes.append(f"You thought: {thought}")
 
     tool = choice["tool"]
-    missing = choice.get("missing", "")
-    if missing.strip(" .").lower() == "nothing":
-        if outcomes and tool in source_tools:
-            return None
-        missing = ""
     if tool == _NO_TOOL:
         return None
     if tuning.shows_tool_schemas:
         return ToolChoice(tool, choice.get("arguments", {}))
-    if missing and tool in source_tools and _takes_a_query(mind, tool):
-        return ToolChoice(tool, {"query": missing})  # asked apart, it would repeat its last query
-    aim = f"It is for the next fact that is missing. {missing}" if tool in source_tools else ""
-    return ToolChoice(tool, await mind.arguments(tool, aim.strip(), notes, vary=last_failed))
+    return ToolChoice(tool, await mind.arguments(tool, "", notes, vary=last_failed))
+
+
+async def _choose_search(
+    mind: Mind, notes: list[object], outcomes: Sequence[ToolOutcome]
+) -> ToolChoice | None:
+    """Return a small model's next search, or None once it has no new one.
+
+    It is not asked whether it knows enough, since it says so after the first fact. Its `facts` lead
+    it to the next name, but are kept from its notes, since it would build on what it has made up.
+    """
+    work = mind.work
+    can_ask_others = "say" in work.moves and other_members(work)
+    if len(outcomes) == (_MAX_SEARCHES_BEFORE_SPEAKING if can_ask_others else _MAX_SEARCHES):
+        return None
+    if outcomes or (work.history and work.history[-1].kind == "say"):
+        request = shorten(work.goal if work.kind == "turn" else work.prompt, _MAX_REMINDER)
+        lead_in = f"{request}\n{_NEXT_SEARCH}"
+        choice = await _choose(mind, notes, mind.tools, lead_in, _SEARCH_FIELDS)
+        await mind.note(f"{choice['facts']}\nNext: {choice['lookup']}")
+    else:
+        choice = await _choose(mind, notes, mind.tools, "", {})
+
+    tool, lookup = choice["tool"], choice.get("lookup", "")
+    if lookup and _takes_a_query(mind, tool):
+        search = ToolChoice(tool, {"query": lookup})
+    else:
+        search = ToolChoice(tool, await mind.arguments(tool, lookup, notes))
+    return None if any(search == (each.tool, each.arguments) for each in outcomes) else search
 
 
 def _takes_a_query(mind: Mind, tool: str) -> bool:

@@ -17,6 +17,7 @@ from moothall.runtime.work import Work
 _NAMES: JsonObject = {"type": "array", "items": STRING_SCHEMA}
 _BOOLEAN: JsonObject = {"type": "boolean"}
 _SHORT_TEXT: JsonObject = {"type": "string", "minLength": 1, "maxLength": 400}
+_QUESTION: JsonObject = {**_SHORT_TEXT, "maxLength": 120}
 _TASK = object_schema(
     ["to", "text"],
     to=STRING_SCHEMA,
@@ -102,18 +103,22 @@ class Menu:
 
     def _say(self) -> Option:
         listeners = self._listeners or [listener.handle for listener in self._floor.listeners]
-        explanation = (
-            "In `text`, say what you have found, or ask for what is missing. "
-            f"Pass the floor `to` one of: {', '.join(listeners)}."
-        )
-        fields: dict[str, Json] = {}
-        if self._quotable != []:
-            explanation += (
-                " They cannot see what your tools found, so name in `quote` the passages that "
-                "bear on the goal, and those are shown to them."
+        explanation = "In `text`, say what you have found, or ask for what is missing."
+        fields: dict[str, Json] = {"text": _SHORT_TEXT if self._is_bounded else STRING_SCHEMA}
+        quote = self._list_of(self._quotable, at_most=_MAX_QUOTES)
+        if self._quotable and self._is_bounded:  # in its own words, it would make facts up
+            explanation = (
+                "Name in `quote` the passages that help with the goal, which the others are then "
+                "shown. Then ask one short `question` for the fact that is still missing."
             )
-            fields["quote"] = self._list_of(self._quotable, at_most=_MAX_QUOTES)
-        fields["text"] = _SHORT_TEXT if self._is_bounded else STRING_SCHEMA
+            fields = {"quote": quote, "question": _QUESTION}
+        elif self._quotable != []:
+            explanation += (
+                " The others cannot see what your tools found, so name in `quote` the passages "
+                "that bear on the goal, and those are shown to them."
+            )
+            fields = {"quote": quote, **fields}
+        explanation += f" Pass the floor `to` one of: {', '.join(listeners)}."
         fields["to"] = enum_schema(listeners) if self._is_bounded else STRING_SCHEMA
         return Option(explanation, fields)
 

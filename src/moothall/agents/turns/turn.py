@@ -43,7 +43,7 @@ async def _choose(role: ModelRole, menu: Menu, notes: list[str]) -> dict[str, An
 
 
 async def _to_move(role: ModelRole, floor: TurnOptions, choice: dict[str, Any]) -> AnyMove:
-    text = choice.get("text", "")
+    text = choice.get("text") or choice.get("question", "")
     to = choice.get("to") or None
     match choice["move"]:
         case "say":

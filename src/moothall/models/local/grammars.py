@@ -24,7 +24,7 @@ name ::= [a-z_] [a-z0-9_]{0,60}
 """
 _FEW_SENTENCES = r"""
 root ::= sentence (" " sentence){0,2}
-sentence ::= ([^\n.!?`] | "." [a-z0-9])+ [.!?]
+sentence ::= ([^\n.!?`] | "." [a-z0-9] | [A-Z] ".")+ [.!?]
 """
 _FEW_LINES = r"""
 root ::= line ("\n" line){0,11}
@@ -36,7 +36,7 @@ root ::= "```python\n" ([^`#\n] [^`\n]* "\n"){1,40} "```"
 """
 _CITING = r"""
 root ::= claim (" " claim){0,2}
-claim ::= ([^\n.!?`\[\]] | "." [a-z0-9])+ ([.!?] " [" name "]" | "[" name "].")
+claim ::= ([^\n.!?`\[\]] | "." [a-z0-9] | [A-Z] ".")+ ([.!?] " [" name "]" | "[" name "].")
 """
 _BLOCK = r"""
 block ::= ":\n```" [a-z]{1,10} "\n" ([^`\n]* "\n")+ "```"
