@@ -4,6 +4,7 @@ from moothall.protocol.views.brief import Colleague, TurnOptions
 from moothall.protocol.work.board import Poll
 from moothall.protocol.work.content import Completion
 from moothall.protocol.work.workspace import is_patch
+from moothall.runtime.prompts.passages import count_earlier_messages
 from moothall.runtime.work import Work
 
 
@@ -15,6 +16,12 @@ def other_members(work: Work) -> list[str]:
 def other_listeners(work: Work, floor: TurnOptions) -> list[Colleague]:
     """Return the other members to whom the floor may be passed."""
     return [each for each in floor.listeners if each.handle != work.context.brief.member]
+
+
+def speakers_so_far(work: Work) -> list[str]:
+    """Return the speaker of each message of this room's discussion."""
+    in_this_room = work.history[count_earlier_messages(work) :]
+    return [message.speaker for message in in_this_room if message.kind == "say"]
 
 
 def votable_drafts(work: Work, poll: Poll) -> dict[str, str]:

@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from moothall.agents.llm.mind import Mind
-from moothall.agents.members import other_members
+from moothall.agents.members import speakers_so_far
 from moothall.formats.text import shorten
 from moothall.models.json_schemas import STRING_SCHEMA, enum_schema, object_schema
 from moothall.protocol.values import Json, JsonObject
+from moothall.protocol.work.tool_uses import PAGING_TOOLS
 from moothall.runtime.prompts.tuning import tuning_for
 from moothall.tools.core.outcome import ToolOutcome
 
 _NO_TOOL = "none"
 _MAX_REMINDER = 400
-_MAX_SEARCHES = 4
-_MAX_SEARCHES_BEFORE_SPEAKING = 2
+_MAX_SEARCHES = 3
 _THINK = "Say in `thought` what you know so far, and what is missing."
 _NEXT_SEARCH = (
     "In `facts`, say in one sentence what the passages above tell about this. In `lookup`, give "
@@ -43,8 +43,8 @@ async def choose_tool(
     tuning = tuning_for(mind.model)
     source_tools = mind.toolbox.source_tools if mind.toolbox else []
     options = mind.tools
-    if tuning.must_look and list(options) == source_tools:
-        return await _choose_search(mind, notes, outcomes)
+    if tuning.must_look and source_tools and set(options) <= {*source_tools, *PAGING_TOOLS}:
+        return await _choose_search(mind, notes, outcomes, source_tools)
 
     last_failed = bool(outcomes) and outcomes[-1].failed
     if not (tuning.must_look and (thinks or source_tools)) or (outcomes and not last_failed):
@@ -69,7 +69,7 @@ async def choose_tool(
 
 
 async def _choose_search(
-    mind: Mind, notes: list[object], outcomes: Sequence[ToolOutcome]
+    mind: Mind, notes: list[object], outcomes: Sequence[ToolOutcome], tools: Sequence[str]
 ) -> ToolChoice | None:
     """Return a small model's next search, or None once it has no new one.
 
@@ -77,19 +77,18 @@ async def _choose_search(
     it to the next name, but are kept from its notes, since it would build on what it has made up.
     """
     work = mind.work
-    can_ask_others = "say" in work.moves and other_members(work)
-    if len(outcomes) == (_MAX_SEARCHES_BEFORE_SPEAKING if can_ask_others else _MAX_SEARCHES):
+    if len(outcomes) == _MAX_SEARCHES:
         return None
-    if outcomes or (work.history and work.history[-1].kind == "say"):
-        request = shorten(work.goal if work.kind == "turn" else work.prompt, _MAX_REMINDER)
-        lead_in = f"{request}\n{_NEXT_SEARCH}"
-        choice = await _choose(mind, notes, mind.tools, lead_in, _SEARCH_FIELDS)
+    options = {name: mind.tools[name] for name in tools}
+    request = shorten(work.goal if work.kind == "turn" else work.prompt, _MAX_REMINDER)
+    if outcomes or work.context.brief.member in speakers_so_far(work):
+        choice = await _choose(mind, notes, options, f"{request}\n{_NEXT_SEARCH}", _SEARCH_FIELDS)
         await mind.note(f"{choice['facts']}\nNext: {choice['lookup']}")
-    else:
-        choice = await _choose(mind, notes, mind.tools, "", {})
+    else:  # its documents have yet to be asked the question itself
+        choice = await _choose(mind, notes, options, "", {})
 
-    tool, lookup = choice["tool"], choice.get("lookup", "")
-    if lookup and _takes_a_query(mind, tool):
+    tool, lookup = choice["tool"], choice.get("lookup", request)
+    if _takes_a_query(mind, tool):
         search = ToolChoice(tool, {"query": lookup})
     else:
         search = ToolChoice(tool, await mind.arguments(tool, lookup, notes))

@@ -4,13 +4,11 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from moothall.agents.members import other_listeners, other_members
+from moothall.agents.members import other_listeners, other_members, speakers_so_far
 from moothall.models.json_schemas import STRING_SCHEMA, array_schema, enum_schema, object_schema
 from moothall.protocol.values import Json, JsonObject
 from moothall.protocol.views.brief import TurnOptions
-from moothall.protocol.work.content import Message
 from moothall.protocol.work.moves import ANYONE
-from moothall.runtime.prompts.passages import count_earlier_messages
 from moothall.runtime.prompts.tuning import Tuning
 from moothall.runtime.work import Work
 
@@ -62,12 +60,12 @@ class Menu:
 
         moves = work.moves
         may_conclude = "conclude" in moves
+        has_more_to_say = self._listeners and not _has_said_enough(work, tuning.max_messages)
         if tuning.must_confer and looks_up and "say" in moves and self._listeners:
-            speakers = {message.speaker for message in _said_in_this_room(work)}
-            unheard = [handle for handle in self._listeners if handle not in speakers]
-            may_conclude = may_conclude and not unheard and work.context.brief.member in speakers
+            unheard = [each for each in self._listeners if each not in speakers_so_far(work)]
             self._listeners = unheard or self._listeners
-        has_more_to_say = self._listeners and not _has_said_enough(work, tuning)
+            has_more_to_say = unheard or not _has_said_enough(work, 1)
+            may_conclude = may_conclude and not has_more_to_say
         # A small model that is looking things up gives its question away, and loses what it found.
         may_assign = other_members(work) and not (self._is_bounded and looks_up)
         offered = {
@@ -191,14 +189,8 @@ class Menu:
         return {**array_schema(enum_schema(names), at_most), "minItems": at_least}
 
 
-def _has_said_enough(work: Work, tuning: Tuning) -> bool:
-    if tuning.max_messages is None:
+def _has_said_enough(work: Work, max_messages: int | None) -> bool:
+    if max_messages is None:
         return False
     brief = work.context.brief
-    said = sum(message.speaker == brief.member for message in _said_in_this_room(work))
-    return said >= tuning.max_messages + len(brief.rejections)
-
-
-def _said_in_this_room(work: Work) -> list[Message]:
-    in_this_room = work.history[count_earlier_messages(work) :]
-    return [message for message in in_this_room if message.kind == "say"]
+    return speakers_so_far(work).count(brief.member) >= max_messages + len(brief.rejections)

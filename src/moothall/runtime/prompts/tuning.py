@@ -39,7 +39,7 @@ class Tuning:
     must_look: bool = False
     """Whether it must use a tool before it may reply, and say what it has learnt from each use."""
     must_confer: bool = False
-    """Whether it may conclude from its sources only after every member has spoken."""
+    """Whether it concludes from its sources just when every member has shown what it found."""
     reasons_apart: bool = False
     """Whether it works an answer out in a call of its own, before the one that cites sources."""
     offers_way_out: bool = True
@@ -70,7 +70,7 @@ SMALL = Tuning(
     keeps_conversation=False,  # it gets stuck on its own words
     shows_tool_schemas=False,
     must_look=True,  # it would answer from memory, or from an error
-    must_confer=True,  # it takes the first fact that it finds for the answer
+    must_confer=True,  # it stops at the first fact, or else wanders from the goal
     reasons_apart=True,  # under the grammar for citations, it only copies a passage
     offers_way_out=False,  # it gives up on what is only hard
     resamples_code=True,  # it mostly copies the code that it is shown
