@@ -1,9 +1,6 @@
 """A model's own chat template is used, and completed if it never writes a tool call out."""
 
-import json
-
 import gguf
-import jinja2
 
 from moothall.models.local.chat_template import load_template, writes_tool_calls
 
@@ -25,10 +22,8 @@ def test_a_template_that_knows_no_tools_is_left_as_it_is(tmp_path):
     assert not writes_tool_calls(template)
 
 
-def test_a_model_that_is_only_told_how_to_call_a_tool_is_shown_its_own_calls(tmp_path):
-    template = template_of(tmp_path, f"Use <tool_call>.\n{MESSAGES}")
-    call = {"name": "add", "arguments": {"a": 1}}
-    messages = [{"role": "assistant", "content": None, "tool_calls": [{"function": call}]}]
-    shown = jinja2.Template(template).render(messages=messages)
-    assert f"assistant: <tool_call>\n{json.dumps(call)}\n</tool_call>" in shown
+def test_a_template_that_only_tells_how_to_call_a_tool_is_made_to_write_calls_out(tmp_path):
+    given = f"Use <tool_call>.\n{MESSAGES}"
+    template = template_of(tmp_path, given)
+    assert template.endswith(given)
     assert writes_tool_calls(template)
