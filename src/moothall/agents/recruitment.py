@@ -1,7 +1,7 @@
 """Form a team: name the skills that a goal needs, search for each, read the cards, and choose."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from moothall.agents.llm.model_role import ModelRole
 from moothall.models.json_schemas import STRING_SCHEMA, array_schema, enum_schema, object_schema
@@ -16,15 +16,16 @@ _PLAN_KEY = "recruits"
 _MAX_SKILLS = 6
 _MAX_BOUNDED_SKILLS = 3
 _WHICH_SKILLS = (
-    "Which `skills` does the goal need? Name one for each different kind of work that it asks "
-    "for, and no more, each in a few plain words. Planning and checking are taken care of."
+    "List as `skills` the separate things that the goal asks for, each in a few plain words. If it "
+    "asks for one thing, list only that, and do not break it into steps."
 )
 _WHICH_AGENTS = (
     "Choose the `agents` to invite: one for each skill, and the same one for several if it has "
     "them all. Prefer an agent that is made for just such work."
 )
 _WHICH_ARE_LACKING = (
-    " List as `lacking` any skill that none of them has, and that the goal cannot do without."
+    " List as `lacking` any skill that none of them has and that the goal cannot do without, or "
+    "leave that key out."
 )
 
 
@@ -52,7 +53,7 @@ async def plan_team(role: ModelRole) -> TeamPlan:
     """Ask the model which skills the goal needs, and have it choose agents for those."""
     skills = array_schema(STRING_SCHEMA, tuning_for(role.model).list_limit(_MAX_BOUNDED_SKILLS))
     schema = object_schema(skills={**skills, "minItems": 1})
-    choice = await role.decide("skills", _WHICH_SKILLS, schema)
+    choice = await _as_recruiter(role).decide("skills", _WHICH_SKILLS, schema)
     return await plan_for_skills(role, choice["skills"])
 
 
@@ -93,12 +94,19 @@ async def _choose(role: ModelRole, found: Mapping[str, Sequence[Candidate]]) -> 
     ]
     question = "\n".join(lines)
     purpose = f"agents {digest_of(question)[:12]}"
-    choice = await role.decide(purpose, question, object_schema(["agents"], **fields))
+    choice = await _as_recruiter(role).decide(
+        purpose, question, object_schema(["agents"], **fields)
+    )
     chosen = {
         handle: [skill for skill in found if any(each.handle == handle for each in found[skill])]
         for handle in choice["agents"]
     }
     return TeamPlan(chosen, missing=choice.get("lacking") or ([] if chosen else list(found)))
+
+
+def _as_recruiter(role: ModelRole) -> ModelRole:
+    """Return the role without its turn's instruction, which would have it plan the work."""
+    return replace(role, work=replace(role.work, instruction="You choose who joins the team."))
 
 
 async def _read_plan(work: Work) -> dict[str, str]:

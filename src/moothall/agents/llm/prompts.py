@@ -132,8 +132,10 @@ def _frame(work: Work) -> _Framing:
             background.append(Passage(f"The team's goal:\n{work.goal}"))
         for name in task.after:
             earlier = work.tasks[name]
-            background.append(Passage(f"The result of {earlier.name}:\n{earlier.answer}"))
-        return _Framing(work.instruction, background, work.prompt)
+            title = f"The result of the task {earlier.name}, by {earlier.to}"
+            background.append(Passage(f"{title}:\n{earlier.answer}"))
+        request = f"Your task:\n{work.prompt}" if background else work.prompt
+        return _Framing(work.instruction, background, request)
 
     builds_on_a_result = bool(work.history) and work.history[-1].kind == "answer"
     if work.instruction and builds_on_a_result:

@@ -132,13 +132,13 @@ class Menu:
             )
             return Option(explanation, {"tasks": tasks, "in_order": _BOOLEAN})
 
-        assignee = ANYONE if floor.announces else f"a member or {ANYONE}"
+        assignee = f'"{ANYONE}"' if floor.announces else f'a member, or to "{ANYONE}"'
         explanation = (
-            f"Give out `tasks`, each `to` {assignee}, for whom the members bid. They run at once, "
+            f"Give out `tasks`, each `to` {assignee} to have the members bid. They run at once, "
             "unless one comes `after` another's `name`, whose result it then gets. "
         )
         if checks := ", ".join([*floor.checks, *floor.task_checks]):
-            explanation += f"A task can carry `checks` out of: {checks}. "
+            explanation += f"The answer is checked anyway, but a task can have `checks`: {checks}. "
         explanation += "The talk rests until they end, unless `wait` is false."
         fields = {"tasks": array_schema(_TASK, None), "wait": _BOOLEAN, "to": STRING_SCHEMA}
         return Option(explanation, fields)
@@ -165,7 +165,7 @@ class Menu:
             return Option("Put forward the last result, as it stands, as the whole answer.", {})
         explanation = (
             "Put forward the results of the tasks in `names`, as they stand and in that order, as "
-            "the whole answer. Prefer this to retelling them."
+            "the whole answer. Prefer this if they need no trimming."
         )
         return Option(explanation, {"names": self._list_of(self._results, at_least=1)})
 

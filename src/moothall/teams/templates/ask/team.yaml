@@ -10,6 +10,7 @@ agents:
   lead:
     lead: true
     description: Divides the work and concludes. For a task that it is given, it forms a sub-team
+    instructions: You see a goal through, with the fewest agents that can reach it.
 recruits: 4
 reserves:
   coder:
