@@ -32,7 +32,7 @@ def test_the_lead_names_the_skills_reads_the_cards_and_chooses(small):
     tasks = [{"to": "both", "text": "Advise"}, {"to": "c", "text": "Draw"}]
     replies = [
         {"skills": ["French", "law", "maps"]},
-        {"agents": ["both", "c"]},
+        {"agent": "both", "others": ["c"]},
         {"move": "assign", "tasks": tasks, **({"in_order": False} if small else {})},
         {"move": "deliver", "names": ["c", "both"]},
     ]
@@ -51,7 +51,7 @@ def test_an_invitee_that_declines_is_replaced_and_has_seen_only_the_goal():
         return Decline("Booked.")
 
     busy = expert("busy", "Law", bids=decline)
-    replies = [{"skills": ["law"]}, {"agents": ["busy"]}]
+    replies = [{"skills": ["law"]}, {"agent": "busy"}]
     result, log, model = ask(replies, busy, expert("free", "Law and more"))
     assert result.answer == "free: Go"
     assert len(model.prompts) == 2
@@ -65,12 +65,12 @@ ONE_IS_MISSING = {"skills": ["law", "protein folding"]}
 
 
 def test_the_lead_goes_on_without_a_missing_skill_if_the_rest_will_do():
-    result, _, _ = ask([ONE_IS_MISSING, {"agents": ["a"]}], expert("a", "Law"))
+    result, _, _ = ask([ONE_IS_MISSING, {"agent": "a"}], expert("a", "Law"))
     assert result.answer == "a: Go"
 
 
 def test_the_room_fails_with_the_name_of_a_skill_that_is_needed_and_missing():
-    choice = {"agents": ["a"], "lacking": ["protein folding"]}
+    choice = {"agent": "a", "lacking": ["protein folding"]}
     result, _, _ = ask([ONE_IS_MISSING, choice], expert("a", "Law"))
     assert result.status == "failed"
     assert "the skill 'protein folding'" in result.reason
@@ -83,12 +83,18 @@ def test_where_one_agent_is_enough_it_gets_the_goal_and_nobody_talks():
     assert len(model.prompts) == 1
 
 
+def test_an_agent_that_fits_the_goal_is_found_although_the_skill_is_badly_put():
+    replies = [{"skills": ["rain"]}, {"agent": "poet", "others": []}]
+    result, _, _ = ask(replies, expert("poet", "Writes poems"), goal="A poem on rain", small=True)
+    assert result.answer == "poet: A poem on rain"
+
+
 def test_a_small_lead_can_have_each_task_build_on_those_before_it():
     reserves = expert("poet", "Writes poems"), expert("linguist", "Translates into French")
     tasks = [{"to": "poet", "text": "Write"}, {"to": "linguist", "text": "Translate"}]
     replies = [
         {"skills": ["poems", "French"]},
-        {"agents": ["poet", "linguist"]},
+        {"agent": "poet", "others": ["linguist"]},
         {"move": "assign", "tasks": tasks, "in_order": True},
         {"move": "deliver", "names": ["part-2"]},
     ]
@@ -98,7 +104,7 @@ def test_a_small_lead_can_have_each_task_build_on_those_before_it():
     assert result.answer == "linguist: Translate"
 
 
-BOTH_ARE_INVITED = {"skills": ["law", "maps"]}, {"agents": ["lawyer", "surveyor"]}
+BOTH_ARE_INVITED = {"skills": ["law", "maps"]}, {"agent": "lawyer", "others": ["surveyor"]}
 ASKS_THE_LAWYER = {"move": "say", "text": "Whose is the field?", "to": "lawyer"}
 
 

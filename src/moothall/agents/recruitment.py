@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from moothall.agents.llm.model_role import ModelRole
+from moothall.formats.text import shorten
 from moothall.models.json_schemas import STRING_SCHEMA, array_schema, enum_schema, object_schema
 from moothall.protocol.values import Json, digest_of
 from moothall.protocol.work.board import Candidate
@@ -15,13 +17,14 @@ _PLAN_KEY = "recruits"
 """The key in the room's state that says which agent was invited for each skill."""
 _MAX_SKILLS = 6
 _MAX_BOUNDED_SKILLS = 3
+_MAX_QUERY = 400
 _WHICH_SKILLS = (
     "List as `skills` the separate things that the goal asks for, each in a few plain words. If it "
     "asks for one thing, list only that, and do not break it into steps."
 )
 _WHICH_AGENTS = (
-    "Choose the `agents` to invite: one for each skill, and the same one for several if it has "
-    "them all. Prefer an agent that is made for just such work."
+    "Choose the one `agent` that is best made for this goal. Only if the goal also asks for "
+    "another kind of work, which that agent cannot do, list the `others` that are needed."
 )
 _WHICH_ARE_LACKING = (
     " List as `lacking` any skill that none of them has and that the goal cannot do without, or "
@@ -54,20 +57,16 @@ async def plan_team(role: ModelRole) -> TeamPlan:
     skills = array_schema(STRING_SCHEMA, tuning_for(role.model).list_limit(_MAX_BOUNDED_SKILLS))
     schema = object_schema(skills={**skills, "minItems": 1})
     choice = await _as_recruiter(role).decide("skills", _WHICH_SKILLS, schema)
-    return await plan_for_skills(role, choice["skills"])
+    found = await _search(role, choice["skills"])
+    # A skill that is badly put must not hide an agent that fits the goal itself.
+    goal = shorten(role.work.goal, _MAX_QUERY)
+    by_goal = await _search(role, [goal])
+    return await _choose(role, found | by_goal if any(by_goal.values()) else found)
 
 
 async def plan_for_skills(role: ModelRole, skills: Sequence[str]) -> TeamPlan:
     """Search for each skill, and let the model choose among what is found."""
-    wanted = list(dict.fromkeys(filter(None, map(str.strip, skills))))[:_MAX_SKILLS]
-    shown = tuning_for(role.model).max_candidates
-    found = {skill: (await role.work.context.search_agents(skill))[:shown] for skill in wanted}
-    handles = {candidate.handle for candidates in found.values() for candidate in candidates}
-    if not handles:
-        return TeamPlan({}, missing=wanted)
-    if len(handles) == 1 and all(found.values()):
-        return TeamPlan({handles.pop(): wanted})
-    return await _choose(role, found)
+    return await _choose(role, await _search(role, skills))
 
 
 async def plan_replacements(role: ModelRole, declined: Sequence[str]) -> TeamPlan:
@@ -77,31 +76,47 @@ async def plan_replacements(role: ModelRole, declined: Sequence[str]) -> TeamPla
     return await plan_for_skills(role, skills)
 
 
+async def _search(role: ModelRole, skills: Sequence[str]) -> dict[str, Sequence[Candidate]]:
+    wanted = list(dict.fromkeys(filter(None, map(str.strip, skills))))[:_MAX_SKILLS]
+    shown = tuning_for(role.model).max_candidates
+    return {skill: (await role.work.context.search_agents(skill))[:shown] for skill in wanted}
+
+
 async def _choose(role: ModelRole, found: Mapping[str, Sequence[Candidate]]) -> TeamPlan:
-    tuning = tuning_for(role.model)
     cards = {each.handle: each.description for candidates in found.values() for each in candidates}
-    agents = array_schema(enum_schema(cards), tuning.list_limit(len(found)))
-    fields: dict[str, Json] = {"agents": {**agents, "minItems": 1}}
+    if not cards:
+        return TeamPlan({}, missing=list(found))
+    if len(cards) == 1 and all(found.values()):
+        return TeamPlan({handle: list(found) for handle in cards})
+    choice = await _read_cards(role, cards, list(found))
+    chosen = {
+        handle: [skill for skill in found if any(each.handle == handle for each in found[skill])]
+        for handle in (choice["agent"], *choice.get("others", ()))
+    }
+    return TeamPlan(chosen, missing=choice.get("lacking", ()))
+
+
+async def _read_cards(
+    role: ModelRole, cards: Mapping[str, str], skills: Sequence[str]
+) -> dict[str, Any]:
+    """Ask for one agent first. Asked for a list, a small model fills it."""
+    tuning = tuning_for(role.model)
+    others = array_schema(enum_schema(cards), tuning.list_limit(_MAX_BOUNDED_SKILLS - 1))
+    fields: dict[str, Json] = {"agent": enum_schema(cards), "others": others}
+    required = list(fields) if tuning.bounds_replies else ["agent"]
     request = _WHICH_AGENTS
     if tuning.offers_way_out:
-        fields = {"agents": agents, "lacking": array_schema(enum_schema(found), None)}
+        fields["lacking"] = array_schema(enum_schema(skills), None)
         request += _WHICH_ARE_LACKING
     lines = [
-        f"The skills that are needed: {'; '.join(found)}",
         "The agents that a search found, as they describe themselves:",
         *(f"{handle}: {' '.join(description.split())}" for handle, description in cards.items()),
+        f"\nWhat is needed: {'; '.join(skills)}",
         request,
     ]
     question = "\n".join(lines)
     purpose = f"agents {digest_of(question)[:12]}"
-    choice = await _as_recruiter(role).decide(
-        purpose, question, object_schema(["agents"], **fields)
-    )
-    chosen = {
-        handle: [skill for skill in found if any(each.handle == handle for each in found[skill])]
-        for handle in choice["agents"]
-    }
-    return TeamPlan(chosen, missing=choice.get("lacking") or ([] if chosen else list(found)))
+    return await _as_recruiter(role).decide(purpose, question, object_schema(required, **fields))
 
 
 def _as_recruiter(role: ModelRole) -> ModelRole:
