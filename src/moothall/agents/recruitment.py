@@ -61,7 +61,7 @@ async def plan_team(role: ModelRole) -> TeamPlan:
     # A skill that is badly put must not hide an agent that fits the goal itself.
     goal = shorten(role.work.goal, _MAX_QUERY)
     by_goal = await _search(role, [goal])
-    return await _choose(role, found | by_goal if any(by_goal.values()) else found)
+    return await _choose(role, by_goal | found if any(by_goal.values()) else found)
 
 
 async def plan_for_skills(role: ModelRole, skills: Sequence[str]) -> TeamPlan:
