@@ -15,8 +15,8 @@ install: .venv/installed  ## Build .venv, with Moothall and the development tool
 	@touch $@
 
 demo: install  ## Search finds a coder, whose drafts are tested until one earns a receipt
-	$(BIN)/moothall ask "Write the Python function average(numbers)." --file examples/test_average.py \
-		--check python_tests=examples/test_average.py --out build/demo
+	$(BIN)/moothall ask "Write the Python function merge_bookings(bookings), which joins those that overlap." \
+		--file examples/test_bookings.py --check python_tests=examples/test_bookings.py --out build/demo
 
 test: lint  ## Run every check and test
 	$(BIN)/python -m compileall -q src  # the tests start hundreds of processes

@@ -190,6 +190,7 @@ def test_ask_names_a_check_that_it_cannot_use():
 
 
 def test_the_lead_can_be_a_member_that_forms_a_team_for_its_task():
-    model = ScriptedModel([{"skills": ["poem"]}, "Roses", {"reason": "", "outcome": "pass"}])
+    verdict = {"reason": "", "outcome": "pass"}
+    model = ScriptedModel([{"skills": ["poem"]}, {"agent": "writer"}, "Roses", verdict])
     team = Team.load(write("t.yaml", "agents: {helper: {team: ask}}\nchecks: []\n"), model=model)
     assert team.run_sync("Write a poem").answer == "Roses"

@@ -68,7 +68,8 @@ def test_a_goal_alone_finds_its_team_among_those_who_will_work_for_its_asker(
     hub.join(f"{agents}:everyone")
     hub.join(f"{agents}:private", "--allow", "dan", owner="carol")
 
-    provider.will(skills("writes upper case"), '{"reason": "Loud.", "outcome": "pass"}')
+    verdict = '{"reason": "Loud.", "outcome": "pass"}'
+    provider.will(skills("writes upper case"), '{"agent": "sulker"}', verdict)
     result = hub.http().post("/rooms?wait=60", json={"goal": "hello"}).json()
     assert (result["answer"], result["receipt"]["author"]) == ("HELLO", "shouter")
     assert result["receipt"]["verdicts"][0]["independence"] == "operator"
