@@ -111,6 +111,6 @@ async def _choose(
     elif len(options) == 1:
         said = await mind.decide(lead_in, object_schema(**first), notes) if first else {}
         return {**said, "tool": next(iter(options))}
-    lines = [lead_in, "Which `tool` do you need now?"]
+    lines = [lead_in, "Which tool do you need now? Name it as `tool`."]
     lines += (f"{name}: {description}" for name, description in options.items())
     return await mind.decide("\n".join(lines).strip(), object_schema(required, **fields), notes)
