@@ -61,6 +61,20 @@ def test_an_invitee_that_declines_is_replaced_and_has_seen_only_the_goal():
     assert busy.seen == []
 
 
+def test_an_invitee_is_replaced_once_although_another_was_found_for_its_skills_too():
+    busy = expert("busy", "Law and maps", bids=lambda work: False)
+    reserves = busy, expert("surveyor", "Maps and law"), expert("free", "Law")
+    replies = [
+        {"skills": ["law", "maps"]},
+        {"agent": "busy", "others": ["surveyor"]},
+        {"agent": "free"},
+        {"move": "conclude", "text": "Done"},
+    ]
+    result, log, _ = ask(replies, *reserves)
+    assert [poll.voters for poll in log.of("polled")] == [("busy", "surveyor"), ("free",)]
+    assert result.answer == "Done"
+
+
 ONE_IS_MISSING = {"skills": ["law", "protein folding"]}
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 from support.commands import write
+from support.teams import saying
 
 from moothall import Agent, Team, tools
 from moothall.testing import ScriptedModel, Use
@@ -56,6 +57,14 @@ def test_small_members_each_speak_once_before_one_works_out_the_answer(members):
     assert answer(members, script, small=True) == "Una"
     assert "It is Skerrow, which Una keeps." in script.prompts[-1]
     assert not any("Made up" in prompt for prompt in script.prompts)
+
+
+def test_a_small_questioner_with_sources_concludes_once_it_has_its_answer(members):
+    say = {"move": "say", "quote": [], "question": "Who keeps Skerrow?", "to": "clerk"}
+    script = ScriptedModel([look_up(GOAL), say, *[look_up("Una")] * 2, {"move": "deliver"}])
+    assert (
+        answer([members[0], saying("Una", name="clerk")], script, small=True, flow="qav") == "Una"
+    )
 
 
 def test_a_small_model_searches_for_the_request_and_then_for_what_it_names():

@@ -3,7 +3,7 @@
 import pytest
 from support.teams import doing, run, saying
 
-from moothall import Agent, Team, checks
+from moothall import Agent, Artifact, Completion, Team, checks
 from moothall.testing import ScriptedModel
 
 
@@ -65,6 +65,16 @@ def test_a_models_conclusion_brings_along_the_files_of_its_tasks():
     coder = Agent("coder", model=ScriptedModel(["def f(): pass"]), writes="python")
     result, _ = run("centralized", Agent("lead", model=lead), coder)
     assert [file.name for file in result.artifacts] == ["solution.py"]
+
+
+def test_results_that_are_put_forward_together_may_include_one_that_is_only_a_file():
+    tasks = [{"to": "report", "text": "Write"}, {"to": "chart", "text": "Draw"}]
+    lead = ScriptedModel(
+        [{"move": "assign", "tasks": tasks}, {"move": "deliver", "names": ["report", "chart"]}]
+    )
+    chart = saying(Completion("", artifacts=(Artifact.of("c.svg", "<svg/>"),)), name="chart")
+    result, _ = run("centralized", Agent("lead", model=lead), saying("Up", name="report"), chart)
+    assert (result.answer, [file.name for file in result.artifacts]) == ("Up", ["c.svg"])
 
 
 def test_a_questioner_that_concludes_in_words_keeps_the_answerers_files():

@@ -83,8 +83,8 @@ def test_real_embeddings_find_by_meaning_and_learn_from_checked_tasks_only(serve
 def test_a_goal_in_another_language_finds_a_card_in_english(serve):
     hub = serve(env={"MOOTHALL_EMBEDDINGS": ""})
     recipe = "Was soll ich heute Abend kochen?"
-    until(lambda: "loading" not in search(hub, q=recipe)["note"], 240)
-    needs(search(hub, q=recipe)["note"])
+    until(lambda: "loading" not in search(hub, q="x")["note"], 240)
+    needs(search(hub, q="x")["note"])
     with hub.link("bob") as link:
         link.register("lawyer", **CARDS["lawyer"])
         link.register("cook", **CARDS["cook"])
@@ -96,7 +96,14 @@ def test_a_goal_in_another_language_finds_a_card_in_english(serve):
         "明天山里会下雨吗": "forecaster",
         "오늘 저녁에 무엇을 요리할까요?": "cook",
     }
-    assert {goal: handles(hub, q=goal)[0] for goal in wanted} == wanted
+    assert until(lambda: {goal: handles(hub, q=goal)[0] for goal in wanted} == wanted, 240)
+
+
+def test_without_the_multilingual_model_the_english_one_serves(serve):
+    hub = serve(env={"MOOTHALL_EMBEDDINGS": "", "MOOTHALL_EMBEDDINGS_MULTILINGUAL": "./gone"})
+    until(lambda: "loading" not in search(hub, q="x")["note"], 240)
+    needs(search(hub, q="x")["note"])
+    assert search(hub, q="Was soll ich heute Abend kochen?")["method"] == "hybrid"
 
 
 def test_names_numbers_and_secrets_in_past_tasks_cannot_be_probed(monkeypatch):

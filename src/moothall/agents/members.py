@@ -19,9 +19,9 @@ def other_listeners(work: Work, floor: TurnOptions) -> list[Colleague]:
 
 
 def speakers_so_far(work: Work) -> list[str]:
-    """Return the speaker of each message of this room's discussion."""
+    """Return the speaker of each message and result in this room."""
     in_this_room = work.history[count_earlier_messages(work) :]
-    return [message.speaker for message in in_this_room if message.kind == "say"]
+    return [message.speaker for message in in_this_room if message.kind in ("say", "answer")]
 
 
 def votable_drafts(work: Work, poll: Poll) -> dict[str, str]:

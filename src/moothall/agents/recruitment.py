@@ -14,7 +14,7 @@ from moothall.runtime.prompts.tuning import tuning_for
 from moothall.runtime.work import Work
 
 _PLAN_KEY = "recruits"
-"""The key in the room's state that says which agent was invited for each skill."""
+"""The key in the room's state that says for which skills each agent was invited."""
 _MAX_SKILLS = 6
 _MAX_BOUNDED_SKILLS = 3
 _MAX_QUERY = 400
@@ -47,9 +47,13 @@ class TeamPlan:
 
     async def invite(self, work: Work) -> Invite:
         """Add the plan to the room's state, and return the move that invites its agents."""
-        agents = {skill: agent for agent, skills in self.chosen.items() for skill in skills}
-        await work.state.set(_PLAN_KEY, {**await _read_plan(work), **agents})
-        return Invite(list(self.chosen), "\n".join(agents))
+        floor = work.context.brief.floor
+        replaced = floor.declined if floor else ()
+        plan = {**await _read_plan(work), **self.chosen}
+        kept = {agent: list(skills) for agent, skills in plan.items() if agent not in replaced}
+        await work.state.set(_PLAN_KEY, kept)
+        skills = dict.fromkeys(skill for skills in self.chosen.values() for skill in skills)
+        return Invite(list(self.chosen), "\n".join(skills))
 
 
 async def plan_team(role: ModelRole) -> TeamPlan:
@@ -72,7 +76,7 @@ async def plan_for_skills(role: ModelRole, skills: Sequence[str]) -> TeamPlan:
 async def plan_replacements(role: ModelRole, declined: Sequence[str]) -> TeamPlan:
     """Find other agents for the skills whose agents declined their invitations."""
     invited = await _read_plan(role.work)
-    skills = [skill for skill, agent in invited.items() if agent in declined]
+    skills = [skill for agent in declined for skill in invited.get(agent, ())]
     return await plan_for_skills(role, skills)
 
 
@@ -124,9 +128,9 @@ def _as_recruiter(role: ModelRole) -> ModelRole:
     return replace(role, work=replace(role.work, instruction="You choose who joins the team."))
 
 
-async def _read_plan(work: Work) -> dict[str, str]:
-    """Return the agent that has been invited for each skill."""
+async def _read_plan(work: Work) -> dict[str, list[str]]:
+    """Return the skills for which each agent has been invited."""
     stored = await work.state.get(_PLAN_KEY)
     if not isinstance(stored, dict):  # any member could have overwritten it
         return {}
-    return {skill: agent for skill, agent in stored.items() if isinstance(agent, str)}
+    return {agent: list(map(str, each)) for agent, each in stored.items() if isinstance(each, list)}

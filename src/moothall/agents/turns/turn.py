@@ -82,9 +82,10 @@ def _tasks_by_member(role: ModelRole, choice: dict[str, Any]) -> dict[str, list[
 
 def _deliver(role: ModelRole, names: list[str]) -> Conclude:
     """Put forward the results of these tasks. The hub says what is wrong with a name."""
-    results = {name: task.answer for name, task in role.work.tasks.items() if task.answer}
+    tasks = role.work.tasks.values()
+    results = {task.name: task.answer for task in tasks if task.status == "done"}
     if unknown := [name for name in names if name not in results]:
         return Conclude(task=unknown[0])
     if len(names) > 1:
-        return role.to_conclusion("\n\n".join(results[name] for name in names))
+        return role.to_conclusion("\n\n".join(filter(None, map(results.get, names))))
     return Conclude(task=names[0] if names else None)

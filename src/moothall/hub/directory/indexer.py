@@ -80,9 +80,14 @@ class AgentIndexer:
         """Call the function in the thread that owns the index."""
         return await asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
 
+    async def wait_for_model(self) -> bool:
+        """Give the embedding model a while to load, and return whether there is one."""
+        await asyncio.wait([self._loading], timeout=_MODEL_WAIT_SECONDS)
+        return self._embedder is not None
+
     async def prepare_query(self, query: str) -> bytes | None:
         """Bring the index up to date, and return the query's embedding if there is a model."""
-        await asyncio.wait([self._loading], timeout=_MODEL_WAIT_SECONDS)
+        await self.wait_for_model()
         await self.refresh(_BATCHES_BEFORE_SEARCH)
         if self._embedder is None:
             return None

@@ -38,13 +38,13 @@ class Indexers:
             self._fetching = asyncio.create_task(_fetch(self._other_model))
 
     async def for_query(self, query: str) -> AgentIndexer:
-        """Return the index whose model can read the query, unless that one is switched off."""
+        """Return the index whose model can read the query, or else the English one."""
         if not self._other_model or await run_in_thread(detect_language, query) == "en":
             return self.english
         if self._other is None:
             load = partial(multilingual.MultilingualEmbedder, self._other_model)
             self._other = self._start(load, reads_every_script=True)
-        return self._other
+        return self._other if await self._other.wait_for_model() else self.english
 
     async def refresh(self, batches: int) -> None:
         for indexer in filter(None, (self.english, self._other)):
