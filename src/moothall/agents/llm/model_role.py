@@ -143,16 +143,10 @@ class ModelRole:
 
     async def draft(self) -> str | Decline:
         """Return the model's answer, or a Decline if it declares the task impossible."""
-        tuning = tuning_for(self.model)
-        cites = self._citable()
-        if tuning.keeps_conversation:
+        if tuning_for(self.model).keeps_conversation:
             reply = await self._draft_in_conversation()
-        elif cites and tuning.reasons_apart:
-            prompt = self._draft_prompt(self.writes, self.notes)
-            reply = await self._reason_and_answer(prompt, self.work.prompt, cites)
         else:
-            prompt = self._draft_prompt(self.writes, self.notes)
-            reply = await self._ask(prompt, "draft", is_draft=True)
+            reply = await self._draft_afresh()
         return self.read_decline(reply) or remove_empty_key(reply, self.work)
 
     def read_decline(self, reply: str) -> Decline | None:
@@ -185,6 +179,13 @@ class ModelRole:
             return move
         files = self.toolbox.files | {file.name: file for file in move.artifacts}
         return replace(move, artifacts=tuple(files.values()))
+
+    async def _draft_afresh(self) -> str:
+        prompt = self._draft_prompt(self.writes, self.notes)
+        cites = self._citable()
+        if cites and tuning_for(self.model).reasons_apart:
+            return await self._reason_and_answer(prompt, self.work.prompt, cites)
+        return await self._ask(prompt, "draft", is_draft=True)
 
     async def _reason_and_answer(self, prompt: Prompt, request: str, cites: tuple[str, ...]) -> str:
         """Have the model say what follows from its sources, and then give the answer alone."""

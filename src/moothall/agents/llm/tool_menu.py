@@ -43,14 +43,15 @@ async def choose_tool(
     tuning = tuning_for(mind.model)
     source_tools = mind.toolbox.source_tools if mind.toolbox else []
     options = mind.tools
+    searches = {name: options[name] for name in source_tools}
     if tuning.must_look and source_tools and set(options) <= {*source_tools, *PAGING_TOOLS}:
-        return await _choose_search(mind, notes, outcomes, source_tools)
+        return await _choose_search(mind, notes, outcomes, searches)
 
     last_failed = bool(outcomes) and outcomes[-1].failed
     if not (tuning.must_look and (thinks or source_tools)) or (outcomes and not last_failed):
         options[_NO_TOOL] = "I know enough, or my tools cannot tell me more."
     elif not thinks:  # unless the user has asked for it, only a harmless use is forced
-        options = {name: options[name] for name in source_tools}
+        options = searches
 
     # A small model that has seen nothing yet would make its first thought up.
     if thinks and (outcomes or not tuning.must_look):
@@ -69,7 +70,7 @@ async def choose_tool(
 
 
 async def _choose_search(
-    mind: Mind, notes: list[object], outcomes: Sequence[ToolOutcome], tools: Sequence[str]
+    mind: Mind, notes: list[object], outcomes: Sequence[ToolOutcome], options: Mapping[str, str]
 ) -> ToolChoice | None:
     """Return a small model's next search, or None once it has no new one.
 
@@ -79,7 +80,6 @@ async def _choose_search(
     work = mind.work
     if len(outcomes) == _MAX_SEARCHES:
         return None
-    options = {name: mind.tools[name] for name in tools}
     request = shorten(work.goal if work.kind == "turn" else work.prompt, _MAX_REMINDER)
     if outcomes or work.context.brief.member in speakers_so_far(work):
         choice = await _choose(mind, notes, options, f"{request}\n{_NEXT_SEARCH}", _SEARCH_FIELDS)

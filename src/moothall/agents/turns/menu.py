@@ -62,7 +62,8 @@ class Menu:
         may_conclude = "conclude" in moves
         has_more_to_say = self._listeners and not _has_said_enough(work, tuning.max_messages)
         if tuning.must_confer and looks_up and "say" in moves and self._listeners:
-            unheard = [each for each in self._listeners if each not in speakers_so_far(work)]
+            heard = speakers_so_far(work)
+            unheard = [each for each in self._listeners if each not in heard]
             self._listeners = unheard or self._listeners
             has_more_to_say = unheard or not _has_said_enough(work, 1)
             may_conclude = may_conclude and not has_more_to_say

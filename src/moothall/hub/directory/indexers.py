@@ -26,7 +26,7 @@ class Indexers:
 
     def __init__(self, directory: Directory, store: ExperienceStore, settings: Settings) -> None:
         self._start = partial(AgentIndexer, directory, store)
-        self.english = self._start(partial(Embedder, settings.embeddings))
+        self._english = self._start(partial(Embedder, settings.embeddings))
         is_off = "none" in (settings.embeddings, settings.embeddings_multilingual)
         self._other_model = None if is_off else settings.embeddings_multilingual
         self._other: AgentIndexer | None = None
@@ -40,20 +40,20 @@ class Indexers:
     async def for_query(self, query: str) -> AgentIndexer:
         """Return the index whose model can read the query, or else the English one."""
         if not self._other_model or await run_in_thread(detect_language, query) == "en":
-            return self.english
+            return self._english
         if self._other is None:
             load = partial(multilingual.MultilingualEmbedder, self._other_model)
             self._other = self._start(load, reads_every_script=True)
-        return self._other if await self._other.wait_for_model() else self.english
+        return self._other if await self._other.wait_for_model() else self._english
 
     async def refresh(self, batches: int) -> None:
-        for indexer in filter(None, (self.english, self._other)):
+        for indexer in filter(None, (self._english, self._other)):
             await indexer.refresh(batches)
 
     def close(self) -> None:
         if self._fetching:
             self._fetching.cancel()
-        for indexer in filter(None, (self.english, self._other)):
+        for indexer in filter(None, (self._english, self._other)):
             indexer.close()
 
 
