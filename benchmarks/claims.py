@@ -2,8 +2,8 @@
 
     python benchmarks/claims.py gate|tools|team|talk FILE [--skip N] [--cases N] [--model M]
 
-FILE is MBPP for `gate`, GSM8K for `tools`, 2WikiMultiHopQA for `team`, and Internet of Agents' open
-instructions for `talk`. Reports go to build/claims. A run that is stopped carries on.
+FILE is MBPP for `gate`, GSM8K for `tools`, 2WikiMultiHopQA or MuSiQue for `team`, and Internet of
+Agents' open instructions for `talk`. Reports go to build/claims. A run that is stopped carries on.
 """
 
 import argparse
@@ -13,9 +13,10 @@ from pathlib import Path
 
 from moothall import Agent, Case, EvalReport, Team, evaluate, tools
 from moothall.cli.display.reports import print_report
-from moothall.config.user_code import load_object
 from moothall.evals.cases.case import load_cases
-from moothall.teams.catalogue import find_team_file
+from moothall.evals.reports import Trial
+from moothall.evals.statistics import difference
+from moothall.protocol.values import as_list
 from moothall.teams.spec.loaded import LoadedTeam
 
 OUT = Path("build/claims")
@@ -62,21 +63,48 @@ def tools_(cases: list[Case], model: object) -> SetUps:
 
 def team(cases: list[Case], model: object) -> SetUps:
     """A hash of its title gives each paragraph, of all the cases, to one of two folders."""
-    folders = [OUT / "paragraphs" / f"{cases[0].id}-{len(cases)}" / half for half in "ab"]
+    place = OUT / "paragraphs" / f"{cases[0].id}-{len(cases)}"
+    *halves, whole = (place / name for name in ("a", "b", "whole"))
     for file in (file for case in cases for file in case.files):
-        digest = hashlib.sha256(file.name.encode()).digest()
-        folder = folders[digest[0] % 2]
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"{digest[1:4].hex()}.md").write_bytes(file.content)  # a short name to cite
-    strategy = load_object("method.py:consult", find_team_file("consult").parent)
+        half = halves[hashlib.sha256(file.name.encode()).digest()[0] % 2]
+        for folder in (half, whole):
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / file.name).write_bytes(file.content)
+    member, _ = Team.load("consult").loaded.spec.agents.values()
     bare = [case.replace(files=()) for case in cases]
-    holdings = {"both": [folders[:1], folders[1:]], "alone": [folders[:1]], "all": [folders]}
+    holdings = {"both": halves, "alone": halves[:1], "all": [whole]}
     for name, setup in holdings.items():
         members = [
-            Agent(f"holder-{n}", strategy=strategy, tools=[tools.Knowledge(held)])
-            for n, held in enumerate(setup, 1)
+            Agent(
+                handle,
+                description="Holds documents",
+                instructions=member.instructions,
+                tools=[tools.Knowledge(held, passages=3)],
+            )
+            for handle, held in zip(("north", "south"), setup, strict=False)
         ]
         yield name, template("consult", model, agents=members), bare
+
+
+def is_guessable(trial: Trial) -> bool:
+    """Return whether the answer is yes, no, or one of the question's own options."""
+    answers = [str(answer).casefold() for answer in as_list(trial.expected)]
+    return any(answer in ("yes", "no") or answer in trial.goal.casefold() for answer in answers)
+
+
+def compare_by_guessability(first: EvalReport, other: EvalReport) -> None:
+    for title, kind in (("A guess can answer", True), ("No guess can answer", False)):
+        ours, theirs = (
+            {
+                trial.id: trial.grade == "right"
+                for trial in report.trials
+                if is_guessable(trial) == kind
+            }
+            for report in (first, other)
+        )
+        if gains := [ours[case] - theirs[case] for case in ours]:
+            counts = f"{sum(ours.values())} and {sum(theirs.values())} of {len(gains)} right"
+            print(f"{title}: {counts}; difference {difference(gains)}")
 
 
 def talk(cases: list[Case], model: object) -> SetUps:
@@ -86,7 +114,7 @@ def talk(cases: list[Case], model: object) -> SetUps:
 CLAIMS: dict[str, tuple[Callable[[list[Case], object], SetUps], int, dict[str, int]]] = {
     "gate": (gate, 100, {"context": 2048, "slots": 4}),
     "tools": (tools_, 60, {"context": 2048, "slots": 8}),
-    "team": (team, 40, {}),
+    "team": (team, 60, {"slots": 4}),
     "talk": (talk, 8, {"slots": 4}),
 }
 """Each claim's set-ups, number of cases and local model settings. Slots speed up long replies."""
@@ -99,6 +127,7 @@ def main() -> None:
     parser.add_argument("--skip", type=int, default=0)
     parser.add_argument("--cases", type=int)
     parser.add_argument("--model")
+    parser.add_argument("--only", nargs="+", metavar="SETUP")
     given = parser.parse_args()
     claim, usual, settings = CLAIMS[given.claim]
     cases = load_cases(given.file, {}, given.skip + (given.cases or usual))[given.skip :]
@@ -106,6 +135,8 @@ def main() -> None:
     model = given.model or {"name": "local", **settings}
     first: EvalReport | None = None
     for name, setup, its_cases in claim(cases, model):
+        if given.only and name not in given.only:
+            continue
         report = evaluate(
             setup, its_cases, on_trial=lambda t: print(t.grade[:2], end=" ", flush=True)
         )
@@ -113,6 +144,8 @@ def main() -> None:
         report = report.model_copy(update={"team": name})
         print(*report.problems, sep="\n")
         print_report(first.compared_with(report) if first else report)
+        if first and claim is team:
+            compare_by_guessability(first, report)
         first = first or report
 
 

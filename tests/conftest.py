@@ -33,6 +33,12 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def embeddings(monkeypatch):
+    """Search with the real embedding model and reranker."""
+    monkeypatch.delenv("MOOTHALL_EMBEDDINGS")
+
+
+@pytest.fixture
 def skip_hours(monkeypatch):
     """Move the clock of this process's hubs forward."""
 

@@ -20,13 +20,27 @@ def members():
     return [Agent(name, tools=[tools.Knowledge(name)]) for name in "ab"]
 
 
-def answer(members, script, *, small=False, flow="autonomous"):
+def run(members, script, *, small=False, flow="autonomous", goal=GOAL, **options):
+    """Return the result, and each message as its speaker and its text."""
     model = {"name": "m", "backend": script, "small": small}
-    return Team("t", members, flow=flow, model=model, checks=[]).run_sync(GOAL).answer
+    team = Team("t", members, flow=flow, model=model, checks=[], **options)
+    events = []
+    result = team.run_sync(goal, on_event=events.append)
+    said = [(event.actor, event.body["text"]) for event in events if event.kind == "said"]
+    assert result.status == "delivered", result.reason
+    return result, said
 
 
-def look_up(name):
-    return {"facts": "Made up", "lookup": name}
+def answer(members, script, **options):
+    return run(members, script, **options)[0].answer
+
+
+def ask(question):
+    return {"question": question}
+
+
+def conclude(answer):
+    return "It follows.", {"answer": answer}
 
 
 def test_members_share_the_passages_that_they_quote_and_no_others(members):
@@ -45,32 +59,80 @@ def test_members_share_the_passages_that_they_quote_and_no_others(members):
     assert f"> [{NOTE}] notes: Una keeps Skerrow." in script.prompts[-1]
 
 
-def test_small_members_each_speak_once_before_one_works_out_the_answer(members):
-    say = {"move": "say", "quote": [NOTE], "question": "Who keeps Skerrow?"}
-    script = ScriptedModel(
-        [
-            *(look_up(GOAL), {**say, "to": "b"}),
-            *(look_up(GOAL), {**say, "to": "a"}),
-            *(look_up("Una"), look_up("Una"), "It is Skerrow, which Una keeps.", "Una"),
-        ]
-    )
-    assert answer(members, script, small=True) == "Una"
-    assert "It is Skerrow, which Una keeps." in script.prompts[-1]
-    assert not any("Made up" in prompt for prompt in script.prompts)
+def test_small_members_all_try_a_question_before_one_asks_the_next(members):
+    script = ScriptedModel([ask("Who keeps Skerrow?"), *conclude("Una")])
+    result, said = run(members, script, small=True)
+    assert result.answer == f"Una [{NOTE}; pay.md#1]"
+    assert "Petrel supplies Skerrow" in script.prompts[0]
+    assert [text.splitlines()[0] for _, text in said] == [GOAL, "Who keeps Skerrow?"]
+    assert "Una keeps Skerrow." in script.prompts[1]
+    assert "It follows." in script.prompts[2]
+
+
+def test_a_question_goes_to_every_member_that_has_not_tried_it():
+    held = ["Petrel supplies Skerrow.", "Oaks are trees.", "Elms are trees.", "Una runs Skerrow."]
+    for name, text in zip("abcd", held, strict=True):
+        write(f"{name}/notes.md", text)
+    members = [Agent(name, tools=[tools.Knowledge(name)]) for name in "abcd"]
+
+    def to(member):
+        return {"move": "say", "to": member}
+
+    question = ask("Who runs Skerrow?")
+    script = ScriptedModel([to("d"), to("c"), question, to("c"), to("a"), *conclude("Una")])
+    result, said = run(members, script, small=True)
+    assert [speaker for speaker, _ in said] == list("adcbca")
+    assert result.answer == f"Una [{NOTE}]"
 
 
 def test_a_small_questioner_with_sources_concludes_once_it_has_its_answer(members):
-    say = {"move": "say", "quote": [], "question": "Who keeps Skerrow?", "to": "clerk"}
-    script = ScriptedModel([look_up(GOAL), say, *[look_up("Una")] * 2, {"move": "deliver"}])
-    assert (
-        answer([members[0], saying("Una", name="clerk")], script, small=True, flow="qav") == "Una"
-    )
+    script = ScriptedModel([ask(GOAL), {"move": "deliver"}])
+    team = [members[0], saying("Una", name="clerk")]
+    assert answer(team, script, small=True, flow="qav") == "Una"
 
 
-def test_a_small_model_searches_for_the_request_and_then_for_what_it_names():
+def test_a_small_model_searches_for_the_request_and_then_for_what_it_asks():
     write("d/ships.md", "Petrel supplies Skerrow.")
     write("d/keepers.md", "Una lives on Skerrow.")
     reader = Agent("a", tools=[tools.Knowledge("d")])
-    script = ScriptedModel([look_up("Skerrow"), look_up("Skerrow"), "Una lives there.", "Una"])
-    assert answer([reader], script, small=True, flow="qav") == "Una"
+    script = ScriptedModel([ask("Skerrow?"), *conclude("Una")])
+    assert answer([reader], script, small=True, flow="qav").startswith("Una [")
     assert ["Una lives on" in prompt for prompt in script.prompts[:2]] == [False, True]
+
+
+def test_a_small_model_that_finds_nothing_tries_other_words():
+    write("d/keepers.md", "Una lives on Skerrow.")
+    reader = Agent("a", tools=[tools.Knowledge("d")])
+    script = ScriptedModel([ask("Skerrow"), *conclude("Una")])
+    assert answer([reader], script, small=True, flow="qav") == "Una [keepers.md#1]"
+
+
+def test_a_small_model_gives_a_typed_answer_from_its_sources():
+    write("d/keepers.md", "Una keeps what Petrel supplies.")
+    script = ScriptedModel([ask(GOAL), "It is Una.", {"keeper": "Una"}])
+    output = {"type": "object", "properties": {"keeper": {"type": "string"}}}
+    reader = Agent("a", tools=[tools.Knowledge("d")])
+    result, _ = run([reader], script, small=True, flow="qav", output=output)
+    assert result.data == {"keeper": "Una"}
+
+
+@pytest.mark.usefixtures("embeddings")
+def test_a_look_alike_is_left_out_once_another_member_has_the_real_passage():
+    write("a/gannet.md", "The tender Gannet supplies the lighthouse on Hallow Rock, kept by Ivo.")
+    write("b/petrel.md", "The tender Petrel supplies the lighthouse on Skerrow, kept by Una.")
+    members = [Agent(name, tools=[tools.Knowledge(name)]) for name in "ab"]
+    goal = "Who keeps the lighthouse that the tender Petrel supplies?"
+    script = ScriptedModel([ask(goal), *conclude("Una")])
+    result, said = run(members, script, small=True, goal=goal)
+    assert "Ivo" in said[0][1]
+    assert not any("Ivo" in prompt for prompt in script.prompts)
+    assert result.answer == "Una [petrel.md#1]"
+
+
+@pytest.mark.usefixtures("embeddings")
+def test_a_request_that_fits_no_passage_closely_is_still_shown_the_best():
+    write("d/lease.md", "The tenant pays 900 euros on the first of each month.")
+    reader = Agent("a", tools=[tools.Knowledge("d")])
+    script = ScriptedModel([ask("main points"), *conclude("Rent is due monthly.")])
+    result, _ = run([reader], script, small=True, flow="qav", goal="Sum it all up for me")
+    assert result.answer == "Rent is due monthly. [lease.md#1]"

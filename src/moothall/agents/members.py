@@ -2,7 +2,7 @@
 
 from moothall.protocol.views.brief import Colleague, TurnOptions
 from moothall.protocol.work.board import Poll
-from moothall.protocol.work.content import Completion
+from moothall.protocol.work.content import Completion, Message
 from moothall.protocol.work.workspace import is_patch
 from moothall.runtime.prompts.passages import count_earlier_messages
 from moothall.runtime.work import Work
@@ -18,10 +18,10 @@ def other_listeners(work: Work, floor: TurnOptions) -> list[Colleague]:
     return [each for each in floor.listeners if each.handle != work.context.brief.member]
 
 
-def speakers_so_far(work: Work) -> list[str]:
-    """Return the speaker of each message and result in this room."""
+def said_so_far(work: Work) -> list[Message]:
+    """Return the members' messages and results in this room."""
     in_this_room = work.history[count_earlier_messages(work) :]
-    return [message.speaker for message in in_this_room if message.kind in ("say", "answer")]
+    return [message for message in in_this_room if message.kind in ("say", "answer")]
 
 
 def votable_drafts(work: Work, poll: Poll) -> dict[str, str]:

@@ -12,6 +12,7 @@ from moothall.agents.llm.mind import Mind
 from moothall.agents.llm.model_role import ModelRole
 from moothall.agents.llm.stalls import Stalled
 from moothall.agents.members import votable_drafts
+from moothall.agents.sources.steps import search_in_steps, searches_in_steps
 from moothall.agents.strategies import Strategy
 from moothall.agents.strategies.react import use_tools
 from moothall.agents.strategies.simple import Direct, Reflexion
@@ -234,6 +235,8 @@ class Agent:
             uses = []
         elif role.calls_tools:  # the model will call them as it replies
             return role
+        elif searches_in_steps(role):
+            return await search_in_steps(role)
         else:
             uses = await use_tools(Mind(role, memory), thinks=False)
         return replace(role.with_notes([*toolbox.recap(), *uses]), calls_tools=False)

@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     sandbox_image: str | None = None
     embeddings: str = "Xenova/all-MiniLM-L6-v2"
     embeddings_multilingual: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     entailment: str = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
     entailment_multilingual: str = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
     names_model: str = "dslim/bert-base-NER"

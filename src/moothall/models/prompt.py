@@ -76,8 +76,6 @@ class Prompt:
     schema: Schema | None = None
     form: ReplyForm = "text"
     """The shape that a grammar holds the local model's reply to."""
-    cites: tuple[str, ...] = ()
-    """Source names. If any, the local model writes a few sentences that each cite one."""
     vary: bool = False
     """Whether a different reply from last time is wanted."""
     tools: tuple[ToolOffer, ...] = ()

@@ -1,9 +1,7 @@
 """The `knowledge` tool: search folders of documents, and the room's own, for passages to cite."""
 
-import heapq
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import islice
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from pydantic import Field
@@ -42,6 +40,8 @@ class Knowledge(Tool):
         return bool(self.folders)
 
     async def prepare(self, resources: RunResources) -> None:
+        from moothall.search.reranker import shared_reranker
+
         names = [folder.resolve().name for folder in self.folders]
         for name in names:
             if names.count(name) > 1:
@@ -49,6 +49,7 @@ class Knowledge(Tool):
                     f"Two knowledge folders are named {name}. Name the one above them."
                 )
         await run_in_thread(self._folder_library(resources).refresh)
+        await run_in_thread(shared_reranker)
 
     async def actions(self, work: Work) -> Sequence[Action]:
         from moothall.memory.knowledge.folders import may_be_document
@@ -76,12 +77,9 @@ class Knowledge(Tool):
     def _search(
         self, libraries: Sequence["FolderLibrary | Library"], query: str
     ) -> list[Source | str]:
-        from moothall.search.embedder import embed_texts
+        from moothall.memory.knowledge.retrieval import find_passages
 
-        [vector] = embed_texts([query])
-        rankings = (library.search(query, vector, self.passages) for library in libraries)
-        best = islice(heapq.merge(*rankings, key=lambda hit: -hit.relevance), self.passages)
-        sources = [hit.source for hit in best]
+        sources = find_passages(libraries, query, self.passages)
         remarks = _remarks_on_skipped([name for library in libraries for name in library.skipped])
         if not sources:
             raise ToolError(" ".join(["Nothing was found. Try other words.", *remarks]))

@@ -1,19 +1,21 @@
 """Turn a BERT or DistilBERT model's published weights into an ONNX graph.
 
 The graph reads one sequence at a time, so it needs neither padding nor a mask. Its inputs are
-`tokens` and their `positions`. Its output is `logits`, with a row for each token: a token
-classifier's scores, or else the last hidden state.
+`tokens` and their `positions`, and for a pair of texts their `segments`. Its output is `logits`.
 """
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto, helper
 
 from moothall.weights.onnx_encoder import EncoderBuilder
+
+Head = Literal["states", "token labels", "pair score"]
+"""What `logits` holds: a row of states or of labels' scores for each token, or one score in all."""
 
 _DISTILLED_NAMES = {
     "bert.": "distilbert.",
@@ -42,20 +44,20 @@ def is_supported(config: Mapping[str, Any]) -> bool:
 class BertBuilder(EncoderBuilder):
     """Builds the graph for a config that `is_supported`."""
 
-    def __init__(self, config: Mapping[str, Any], *, classifies: bool) -> None:
-        self._classifies = classifies
+    def __init__(self, config: Mapping[str, Any], head: Head) -> None:
+        self._head = head
         self._is_distilled = config["model_type"] == "distilbert"
         self._layers: int = config["n_layers" if self._is_distilled else "num_hidden_layers"]
         width = config["dim" if self._is_distilled else "hidden_size"]
         heads = config["n_heads" if self._is_distilled else "num_attention_heads"]
+        inputs = ["tokens", "positions", *(["segments"] if head == "pair score" else [])]
         graph = helper.make_graph(
             nodes=[],
             name="bert",
-            inputs=[
-                helper.make_tensor_value_info("tokens", TensorProto.INT64, ["n"]),
-                helper.make_tensor_value_info("positions", TensorProto.INT64, ["n"]),
+            inputs=[helper.make_tensor_value_info(i, TensorProto.INT64, ["n"]) for i in inputs],
+            outputs=[
+                helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["rows", "scores"])
             ],
-            outputs=[helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["n", "labels"])],
         )
         super().__init__(graph, width, heads, config.get("layer_norm_eps", 1e-12))
 
@@ -65,14 +67,20 @@ class BertBuilder(EncoderBuilder):
             layer = f"bert.encoder.layer.{number}"
             attended = self._attention(hidden, f"{layer}.attention.self")
             hidden = self._finish_layer(hidden, attended, layer)
-        return self._linear(hidden, "classifier") if self._classifies else hidden
+        if self._head == "pair score":
+            first = self._node("Gather", hidden, self._constant(np.array([0])))
+            hidden = self._node("Tanh", self._linear(first, "bert.pooler.dense"))
+        return hidden if self._head == "states" else self._linear(hidden, "classifier")
 
     def _embeddings(self) -> str:
         words = self._weight("bert.embeddings.word_embeddings.weight")
         places = self._weight("bert.embeddings.position_embeddings.weight")
-        if not self._is_distilled:  # every token is of the first segment
-            places = places + self._weight("bert.embeddings.token_type_embeddings.weight")[0]
         total = self._node("Add", self._rows(words, "tokens"), self._rows(places, "positions"))
+        if not self._is_distilled:
+            kinds = self._weight("bert.embeddings.token_type_embeddings.weight")
+            is_pair = self._head == "pair score"
+            segments = self._rows(kinds, "segments") if is_pair else self._constant(kinds[0])
+            total = self._node("Add", total, segments)
         return self._normalize(total, "bert.embeddings.LayerNorm")
 
     def _attention(self, hidden: str, name: str) -> str:
@@ -86,7 +94,7 @@ class BertBuilder(EncoderBuilder):
         return self._attend(scores, value)
 
     def _weight(self, name: str) -> NDArray[np.float32]:
-        if not self._classifies:  # a model without a head has no name for its body
+        if self._head == "states":  # a model without a head has no name for its body
             name = name.removeprefix("bert.")
         if self._is_distilled:
             for usual, distilled in _DISTILLED_NAMES.items():

@@ -13,10 +13,6 @@ TOTAL = "import csv\nprint(sum(float(row['sales']) for row in csv.DictReader(ope
 PLOT = "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()\n"
 
 
-def small(*script):
-    return {"name": "small", "backend": ScriptedModel(script), "small": True}
-
-
 def test_the_analyst_delivers_its_figures_with_its_chart_and_script():
     model = ScriptedModel([Use("python", code=TOTAL + PLOT), "In all, 1,299.75."])
     result = Team.load("analyst", model=model).run_sync("Total?", files=[write("s.csv", SALES)])
@@ -25,18 +21,6 @@ def test_the_analyst_delivers_its_figures_with_its_chart_and_script():
     files = {file.name: file.content for file in result.artifacts}
     assert files["chart.png"][1:4] == b"PNG"
     assert files["analysis.py"].decode() == TOTAL + PLOT
-
-
-def test_a_small_analyst_only_chooses_what_to_measure():
-    files = [
-        write("a.csv", "year,it's kcal\n2020,2000\n2021,2100\n2022,2300"),
-        write("b.csv", "year;obese\n2020;20,5\n2021;21,5\n2022;23,5"),
-    ]
-    choice = {"measures": ["it's kcal", "obese"], "by": "year", "statistic": "mean"}
-    team = Team.load("analyst", model=small(choice))
-    result = team.run_sync("How do they relate?", files=files)
-    assert result.answer.startswith("The mean of it's kcal went from 2000.00 in 2020 to 2300.00")
-    assert result.answer.endswith("2022     2300.0   23.5")
 
 
 def rerun(script, text="It is 1299.75.", files=(), **options):

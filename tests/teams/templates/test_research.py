@@ -11,11 +11,15 @@ def small(*script):
     return {"name": "small", "backend": ScriptedModel(script), "small": True}
 
 
-def test_a_small_researcher_is_led_through_two_hops():
+def test_a_small_researcher_searches_for_what_it_asks():
     write("d/ferries.txt", "The Curlew sails from Saltby.")
     write("d/harbours.txt", "Saltby has 85 moorings.")
     answer = "The Curlew sails from Saltby, which has 85 moorings."
-    model = small({"name": "Saltby"}, answer)
+    model = small(
+        {"question": "How many moorings are there?"},
+        "Its port is Saltby.",
+        {"answer": answer},
+    )
     result = Team.load("research", model=model).run_sync("Curlew's port?", files=["d"])
     assert result.answer == f"{answer} [ferries.txt#1; harbours.txt#1]"
     assert result.assurance == ["grounded"]

@@ -4,26 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from moothall.agents.llm.mind import Mind
-from moothall.agents.members import speakers_so_far
-from moothall.formats.text import shorten
 from moothall.models.json_schemas import STRING_SCHEMA, enum_schema, object_schema
 from moothall.protocol.values import Json, JsonObject
-from moothall.protocol.work.tool_uses import PAGING_TOOLS
 from moothall.runtime.prompts.tuning import tuning_for
 from moothall.tools.core.outcome import ToolOutcome
 
 _NO_TOOL = "none"
-_MAX_REMINDER = 400
-_MAX_SEARCHES = 3
 _THINK = "Say in `thought` what you know so far, and what is missing."
-_NEXT_SEARCH = (
-    "In `facts`, say in one sentence what the passages above tell about this. In `lookup`, give "
-    "only the name of the person, place or thing that you must look up next."
-)
-_SEARCH_FIELDS: JsonObject = {
-    "facts": {"type": "string", "maxLength": 150},
-    "lookup": {"type": "string", "minLength": 1, "maxLength": 80},
-}
 
 
 class ToolChoice(NamedTuple):
@@ -44,9 +31,6 @@ async def choose_tool(
     source_tools = mind.toolbox.source_tools if mind.toolbox else []
     options = mind.tools
     searches = {name: options[name] for name in source_tools}
-    if tuning.must_look and source_tools and set(options) <= {*source_tools, *PAGING_TOOLS}:
-        return await _choose_search(mind, notes, outcomes, searches)
-
     last_failed = bool(outcomes) and outcomes[-1].failed
     if not (tuning.must_look and (thinks or source_tools)) or (outcomes and not last_failed):
         options[_NO_TOOL] = "I know enough, or my tools cannot tell me more."
@@ -69,35 +53,15 @@ async def choose_tool(
     return ToolChoice(tool, await mind.arguments(tool, "", notes, vary=last_failed))
 
 
-async def _choose_search(
-    mind: Mind, notes: list[object], outcomes: Sequence[ToolOutcome], options: Mapping[str, str]
-) -> ToolChoice | None:
-    """Return a small model's next search, or None once it has no new one.
-
-    It is not asked whether it knows enough, since it says so after the first fact. Its `facts` lead
-    it to the next name, but are kept from its notes, since it would build on what it has made up.
-    """
-    work = mind.work
-    if len(outcomes) == _MAX_SEARCHES:
-        return None
-    request = shorten(work.goal if work.kind == "turn" else work.prompt, _MAX_REMINDER)
-    if outcomes or work.context.brief.member in speakers_so_far(work):
-        choice = await _choose(mind, notes, options, f"{request}\n{_NEXT_SEARCH}", _SEARCH_FIELDS)
-        await mind.note(f"{choice['facts']}\nNext: {choice['lookup']}")
-    else:  # its documents have yet to be asked the question itself
-        choice = await _choose(mind, notes, options, "", {})
-
-    tool, lookup = choice["tool"], choice.get("lookup", request)
-    if _takes_a_query(mind, tool):
-        search = ToolChoice(tool, {"query": lookup})
-    else:
-        search = ToolChoice(tool, await mind.arguments(tool, lookup, notes))
-    return None if any(search == (each.tool, each.arguments) for each in outcomes) else search
-
-
-def _takes_a_query(mind: Mind, tool: str) -> bool:
+async def choose_search(mind: Mind, question: str) -> ToolChoice:
+    """Return the use of a tool that is to answer this question."""
+    sources = mind.toolbox.source_tools if mind.toolbox else []
+    options = {name: mind.tools[name] for name in sources}
+    tool = (await _choose(mind, [], options, "", {}))["tool"]
     actions = mind.toolbox.offered if mind.toolbox else ()
-    return any(action.name == tool and action.parameters == ["query"] for action in actions)
+    if any(action.name == tool and action.parameters == ["query"] for action in actions):
+        return ToolChoice(tool, {"query": question})
+    return ToolChoice(tool, await mind.arguments(tool, question))
 
 
 async def _choose(

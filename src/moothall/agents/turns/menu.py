@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
-from moothall.agents.members import other_listeners, other_members, speakers_so_far
+from moothall.agents.members import other_listeners, other_members, said_so_far
+from moothall.agents.sources.questions import yet_to_try
 from moothall.models.json_schemas import STRING_SCHEMA, array_schema, enum_schema, object_schema
 from moothall.protocol.values import Json, JsonObject
 from moothall.protocol.views.brief import TurnOptions
@@ -15,7 +17,6 @@ from moothall.runtime.work import Work
 _NAMES: JsonObject = {"type": "array", "items": STRING_SCHEMA}
 _BOOLEAN: JsonObject = {"type": "boolean"}
 _SHORT_TEXT: JsonObject = {"type": "string", "minLength": 1, "maxLength": 400}
-_QUESTION: JsonObject = {**_SHORT_TEXT, "maxLength": 120}
 _TASK = object_schema(
     ["to", "text"],
     to=STRING_SCHEMA,
@@ -25,7 +26,6 @@ _TASK = object_schema(
     checks=_NAMES,
 )
 _MAX_ITEMS = 4
-_MAX_QUOTES = 2
 
 
 class Option(NamedTuple):
@@ -33,6 +33,8 @@ class Option(NamedTuple):
 
     explanation: str
     fields: Mapping[str, Json]
+    settled: Mapping[str, Json] = MappingProxyType({})
+    """The values of the fields that leave the model no choice."""
 
 
 class Menu:
@@ -47,8 +49,7 @@ class Menu:
         floor: TurnOptions,
         tuning: Tuning,
         quotable: Sequence[str] | None,
-        *,
-        looks_up: bool,
+        last_question: str | None,
     ) -> None:
         """`quotable` names the passages that the model could show, or is None until it looks."""
         self._work = work
@@ -61,14 +62,15 @@ class Menu:
         moves = work.moves
         may_conclude = "conclude" in moves
         has_more_to_say = self._listeners and not _has_said_enough(work, tuning.max_messages)
-        if tuning.must_confer and looks_up and "say" in moves and self._listeners:
-            heard = speakers_so_far(work)
-            unheard = [each for each in self._listeners if each not in heard]
-            self._listeners = unheard or self._listeners
-            has_more_to_say = unheard or not _has_said_enough(work, 1)
-            may_conclude = may_conclude and not has_more_to_say
+        self._open_question = None
+        if last_question and has_more_to_say:
+            if untried := yet_to_try(work, last_question):
+                self._open_question = last_question
+                self._listeners = untried
+                may_conclude = False
+            has_more_to_say = untried
         # A small model that is looking things up gives its question away, and loses what it found.
-        may_assign = other_members(work) and not (self._is_bounded and looks_up)
+        may_assign = other_members(work) and not (self._is_bounded and last_question)
         offered = {
             "say": ("say" in moves and (has_more_to_say or not may_conclude), self._say),
             "assign": ("assign" in moves and may_assign, self._assign),
@@ -103,23 +105,29 @@ class Menu:
     def _say(self) -> Option:
         listeners = self._listeners or [listener.handle for listener in self._floor.listeners]
         explanation = "In `text`, say what you have found, or ask for what is missing."
-        fields: dict[str, Json] = {"text": _SHORT_TEXT if self._is_bounded else STRING_SCHEMA}
-        quote = self._list_of(self._quotable, at_most=_MAX_QUOTES)
-        if self._quotable and self._is_bounded:  # in its own words, it would make facts up
-            explanation = (
-                "Name in `quote` the passages that help with the goal, which the others are then "
-                "shown. Then ask one short `question` for the fact that is still missing."
-            )
-            fields = {"quote": quote, "question": _QUESTION}
-        elif self._quotable != []:
+        passing = f"Pass the floor `to` one of: {', '.join(listeners)}."
+        if self._is_bounded:
+            return self._bounded_say(explanation, passing, listeners)
+        fields: dict[str, Json] = {"text": STRING_SCHEMA, "to": STRING_SCHEMA}
+        if self._quotable != []:
             explanation += (
                 " The others cannot see what your tools found, so name in `quote` the passages "
                 "that bear on the goal, and those are shown to them."
             )
-            fields = {"quote": quote, **fields}
-        explanation += f" Pass the floor `to` one of: {', '.join(listeners)}."
-        fields["to"] = enum_schema(listeners) if self._is_bounded else STRING_SCHEMA
-        return Option(explanation, fields)
+            fields = {"quote": _NAMES, **fields}
+        return Option(f"{explanation} {passing}", fields)
+
+    def _bounded_say(self, explanation: str, passing: str, listeners: list[str]) -> Option:
+        """All that it has found is quoted, since in its own words it would make facts up."""
+        fields: dict[str, Json] = {"text": _SHORT_TEXT, "to": enum_schema(listeners)}
+        settled: dict[str, Json] = {"quote": list(self._quotable or ())}
+        if self._open_question:
+            explanation = f"Ask the member who is likeliest to know: {self._open_question}"
+            settled["text"] = self._open_question
+            if len(listeners) == 1:
+                settled["to"] = listeners[0]
+        unsettled = {name: shape for name, shape in fields.items() if name not in settled}
+        return Option(f"{explanation} {passing}", unsettled, settled)
 
     def _assign(self) -> Option:
         floor = self._floor
@@ -168,7 +176,7 @@ class Menu:
             "Put forward the results of the tasks in `names`, as they stand and in that order, as "
             "the whole answer. Prefer this if they need no trimming."
         )
-        return Option(explanation, {"names": self._list_of(self._results, at_least=1)})
+        return Option(explanation, {"names": self._one_or_more(self._results)})
 
     def _conclude(self) -> Option:
         if self._is_bounded:  # the answer is written in the next call, in a form of its own
@@ -182,16 +190,15 @@ class Menu:
         explanation = "Give up, with the reason in `text`, only if the goal is impossible."
         return Option(explanation, {"text": STRING_SCHEMA})
 
-    def _list_of(
-        self, names: Iterable[str] | None, *, at_least: int = 0, at_most: int = _MAX_ITEMS
-    ) -> JsonObject:
-        if names is None or not self._is_bounded:
+    def _one_or_more(self, names: Iterable[str]) -> JsonObject:
+        if not self._is_bounded:
             return _NAMES
-        return {**array_schema(enum_schema(names), at_most), "minItems": at_least}
+        return {**array_schema(enum_schema(names), _MAX_ITEMS), "minItems": 1}
 
 
 def _has_said_enough(work: Work, max_messages: int | None) -> bool:
     if max_messages is None:
         return False
     brief = work.context.brief
-    return speakers_so_far(work).count(brief.member) >= max_messages + len(brief.rejections)
+    own = [message for message in said_so_far(work) if message.speaker == brief.member]
+    return len(own) >= max_messages + len(brief.rejections)

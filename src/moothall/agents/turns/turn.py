@@ -5,7 +5,7 @@ from typing import Any
 
 from moothall.agents import recruitment
 from moothall.agents.llm.model_role import ModelRole
-from moothall.agents.turns import quotes
+from moothall.agents.sources import quotes
 from moothall.agents.turns.menu import Menu
 from moothall.protocol.views.brief import TurnOptions
 from moothall.protocol.work.moves import AnyMove, Assign, Conclude, Decline, Say, Task, Wait
@@ -17,10 +17,12 @@ async def take_turn(role: ModelRole, floor: TurnOptions) -> AnyMove:
     work = role.work
     looks_up = bool(role.toolbox and role.toolbox.source_tools)
     quotable = None if looks_up and role.calls_tools else list(_quotable(role))
-    menu = Menu(work, floor, tuning_for(role.model), quotable, looks_up=looks_up)
+    last_question = role.findings.last_question if role.findings else None
+    menu = Menu(work, floor, tuning_for(role.model), quotable, last_question)
     notes: list[str] = []
     while True:
         choice = await _choose(role, menu, notes)
+        choice |= menu.options[choice["move"]].settled
         if choice["move"] == "ask":
             question = choice.get("text", "")
             notes.append(f"You asked: {question}\nThe reply: {work.ask(question)}")
@@ -43,7 +45,7 @@ async def _choose(role: ModelRole, menu: Menu, notes: list[str]) -> dict[str, An
 
 
 async def _to_move(role: ModelRole, floor: TurnOptions, choice: dict[str, Any]) -> AnyMove:
-    text = choice.get("text") or choice.get("question", "")
+    text = choice.get("text", "")
     to = choice.get("to") or None
     match choice["move"]:
         case "say":
@@ -60,12 +62,12 @@ async def _to_move(role: ModelRole, floor: TurnOptions, choice: dict[str, Any]) 
         return role.to_conclusion(text)
     if floor.has_result and not tuning_for(role.model).bounds_replies:
         return Conclude()
-    reply = await role.write_conclusion(quotes.quoted_names(role.work))
+    reply = await role.write_conclusion()
     return role.read_decline(reply) or role.to_conclusion(reply)
 
 
 def _quotable(role: ModelRole) -> dict[str, str]:
-    return quotes.quotable(role.work, role.toolbox.sources if role.toolbox else ())
+    return quotes.quotable(role.work, role.sources)
 
 
 def _tasks_by_member(role: ModelRole, choice: dict[str, Any]) -> dict[str, list[Task]]:

@@ -13,7 +13,7 @@ from moothall.errors import SetupError
 from moothall.hub.directory.directory import Directory
 from moothall.hub.directory.indexer import AgentIndexer
 from moothall.parsing.languages import detect_language
-from moothall.search import multilingual
+from moothall.search import bert_model, multilingual
 from moothall.search.embedder import Embedder
 from moothall.store.tables.experience import ExperienceStore
 from moothall.threads import run_in_thread
@@ -59,6 +59,6 @@ class Indexers:
 
 async def _fetch(model: str) -> None:
     try:
-        await run_in_thread(multilingual.fetch, model)
+        await run_in_thread(bert_model.fetch, model, multilingual.MULTILINGUAL)
     except SetupError as error:
         log.warning("%s", error)

@@ -34,10 +34,6 @@ line ::= [^\n]{0,400}
 _SCRIPT = r"""
 root ::= "```python\n" ([^`#\n] [^`\n]* "\n"){1,40} "```"
 """
-_CITING = r"""
-root ::= claim (" " claim){0,2}
-claim ::= ([^\n.!?`\[\]] | "." [a-z0-9] | [A-Z] ".")+ ([.!?] " [" name "]" | "[" name "].")
-"""
 _BLOCK = r"""
 block ::= ":\n```" [a-z]{1,10} "\n" ([^`\n]* "\n")+ "```"
 """
@@ -59,9 +55,6 @@ def grammar_for(prompt: Prompt) -> str | None:
     """Return the grammar for the prompt's form, or None for free text or a schema."""
     if prompt.schema:
         return None
-    if prompt.cites:
-        names = (json_text(name) for name in prompt.cites)
-        return f"{_CITING}name ::= {' | '.join(names)}\n"
     if prompt.form != "files":
         return _GRAMMARS_BY_FORM.get(prompt.form)
     request = " ".join(passage.text for passage in prompt.passages if passage.whole)

@@ -38,10 +38,8 @@ class Tuning:
     """Whether a list of tools gives their schemas. If not, arguments are asked for apart."""
     must_look: bool = False
     """Whether it must use a tool before it may reply, and say what it has learnt from each use."""
-    must_confer: bool = False
-    """Whether it concludes from its sources just when every member has shown what it found."""
-    reasons_apart: bool = False
-    """Whether it works an answer out in a call of its own, before the one that cites sources."""
+    searches_in_steps: bool = False
+    """Whether it searches, asks the others and reasons in calls of their own: `agents/sources`."""
     offers_way_out: bool = True
     """Whether an author is told that it may give up, or put a question to the asker."""
     resamples_code: bool = False
@@ -70,8 +68,7 @@ SMALL = Tuning(
     keeps_conversation=False,  # it gets stuck on its own words
     shows_tool_schemas=False,
     must_look=True,  # it would answer from memory, or from an error
-    must_confer=True,  # it stops at the first fact, or else wanders from the goal
-    reasons_apart=True,  # under the grammar for citations, it only copies a passage
+    searches_in_steps=True,  # it stops at the first fact, or at one that only looks alike
     offers_way_out=False,  # it gives up on what is only hard
     resamples_code=True,  # it mostly copies the code that it is shown
     bounds_replies=True,  # it runs on until it is cut off

@@ -123,7 +123,7 @@ def _builder_for(source: str, config: dict[str, Any]) -> "EncoderBuilder":
             f"{source} cannot find names. Set MOOTHALL_NAMES_MODEL to a cased BERT or DistilBERT "
             "token classifier that has the label `B-PER`."
         )
-    return bert.BertBuilder(config, classifies=True)
+    return bert.BertBuilder(config, "token labels")
 
 
 def _person_labels(config: dict[str, Any]) -> list[int]:

@@ -20,7 +20,6 @@ agents:
       You are a data analyst. Write a pandas script that prints the figures which answer the
       question, and saves one labelled chart as a PNG. Then answer plainly, with only figures that
       the script printed.
-    strategy: method.py:analyse
     tools:
       - python: {needs: [pandas, matplotlib], saves: analysis.py}
 checks:

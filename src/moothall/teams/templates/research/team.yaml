@@ -17,8 +17,9 @@ sample:
   files: [invented_ferries.md, invented_harbours.md]
 agents:
   researcher:
-    instructions: You are a researcher. Answer briefly, using only what the passages say.
-    strategy: method.py:research
+    instructions: >-
+      You are a researcher. Search for one fact at a time, until you have the answer. Answer briefly,
+      using only what the passages say, and put the [name] of its passage after each claim.
     tools:
       - knowledge: {passages: 3}
       - wikipedia: {without_files: true}

@@ -1,0 +1,1 @@
+"""How members search their sources, and show each other what they have found."""
