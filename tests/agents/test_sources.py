@@ -39,6 +39,10 @@ def ask(question):
     return {"question": question}
 
 
+def ask_with_a_name(name, question):
+    return {"name": name, "question": question}
+
+
 def conclude(answer):
     return "It follows.", {"answer": answer}
 
@@ -91,13 +95,18 @@ def test_a_small_questioner_with_sources_concludes_once_it_has_its_answer(member
     assert answer(team, script, small=True, flow="qav") == "Una"
 
 
-def test_a_small_model_searches_for_the_request_and_then_for_what_it_asks():
+@pytest.mark.parametrize(
+    "questions",
+    [[ask("Who lives on Skerrow?")], [ask(GOAL), ask_with_a_name("Skerrow", "Skerrow?")]],
+)
+def test_a_small_model_searches_for_the_request_and_then_for_a_name_that_it_read(questions):
     write("d/ships.md", "Petrel supplies Skerrow.")
     write("d/keepers.md", "Una lives on Skerrow.")
     reader = Agent("a", tools=[tools.Knowledge("d")])
-    script = ScriptedModel([ask("Skerrow?"), *conclude("Una")])
+    script = ScriptedModel([*questions, *conclude("Una")])
     assert answer([reader], script, small=True, flow="qav").startswith("Una [")
-    assert ["Una lives on" in prompt for prompt in script.prompts[:2]] == [False, True]
+    assert "Una lives on" not in script.prompts[0]
+    assert "Una lives on" in script.prompts[-1]
 
 
 def test_a_small_model_that_finds_nothing_tries_other_words():
@@ -109,7 +118,7 @@ def test_a_small_model_that_finds_nothing_tries_other_words():
 
 def test_a_small_model_gives_a_typed_answer_from_its_sources():
     write("d/keepers.md", "Una keeps what Petrel supplies.")
-    script = ScriptedModel([ask(GOAL), "It is Una.", {"keeper": "Una"}])
+    script = ScriptedModel([ask("Who is Una?"), "It is Una.", {"keeper": "Una"}])
     output = {"type": "object", "properties": {"keeper": {"type": "string"}}}
     reader = Agent("a", tools=[tools.Knowledge("d")])
     result, _ = run([reader], script, small=True, flow="qav", output=output)
@@ -118,11 +127,11 @@ def test_a_small_model_gives_a_typed_answer_from_its_sources():
 
 @pytest.mark.usefixtures("embeddings")
 def test_a_look_alike_is_left_out_once_another_member_has_the_real_passage():
-    write("a/gannet.md", "The tender Gannet supplies the lighthouse on Hallow Rock, kept by Ivo.")
+    write("a/gannet.md", "Ivo keeps the lighthouse on Hallow Rock, where petrels nest.")
     write("b/petrel.md", "The tender Petrel supplies the lighthouse on Skerrow, kept by Una.")
     members = [Agent(name, tools=[tools.Knowledge(name)]) for name in "ab"]
     goal = "Who keeps the lighthouse that the tender Petrel supplies?"
-    script = ScriptedModel([ask(goal), *conclude("Una")])
+    script = ScriptedModel([ask(goal), ask_with_a_name("Una", goal), *conclude("Una")])
     result, said = run(members, script, small=True, goal=goal)
     assert "Ivo" in said[0][1]
     assert not any("Ivo" in prompt for prompt in script.prompts)
@@ -136,3 +145,12 @@ def test_a_request_that_fits_no_passage_closely_is_still_shown_the_best():
     script = ScriptedModel([ask("main points"), *conclude("Rent is due monthly.")])
     result, _ = run([reader], script, small=True, flow="qav", goal="Sum it all up for me")
     assert result.answer == "Rent is due monthly. [lease.md#1]"
+
+
+def test_a_judge_is_shown_a_passage_once_however_often_it_was_found():
+    write("d/keepers.md", "Una keeps Skerrow.")
+    searches = [Use("search_documents", query=query) for query in ("Una", "Skerrow")]
+    script = ScriptedModel([searches, "Una", {"reason": "It holds", "outcome": "pass"}])
+    Team("t", [Agent("a", tools=[tools.Knowledge("d")])], model=script).run_sync(GOAL)
+    assert script.prompts[-1].count("search_documents") == 2
+    assert script.prompts[-1].count("Una keeps Skerrow.") == 1

@@ -47,11 +47,13 @@ class BertModel:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(use.max_tokens)
 
-    def read(self, *texts: str) -> NDArray[np.float32]:
+    def read(self, text: str, second: str | None = None) -> NDArray[np.float32]:
         """Return what the model's head makes of a text, or of a pair."""
-        encoded = self._tokenizer.encode(*map(replace_surrogates, texts))
+        encoded = self._tokenizer.encode(
+            replace_surrogates(text), None if second is None else replace_surrogates(second)
+        )
         inputs = {"tokens": encoded.ids, "positions": list(range(len(encoded)))}
-        if len(texts) == 2:
+        if second is not None:
             inputs["segments"] = encoded.type_ids
         arrays = {name: np.array(values, np.int64) for name, values in inputs.items()}
         [logits] = self._session.run(None, arrays)

@@ -16,7 +16,7 @@ def test_a_small_researcher_searches_for_what_it_asks():
     write("d/harbours.txt", "Saltby has 85 moorings.")
     answer = "The Curlew sails from Saltby, which has 85 moorings."
     model = small(
-        {"question": "How many moorings are there?"},
+        {"question": "How many moorings has Saltby?"},
         "Its port is Saltby.",
         {"answer": answer},
     )

@@ -20,10 +20,12 @@ def closest_passages(questions: Sequence[str], found: Sequence[Source]) -> list[
 
 
 def _closest(question: str, found: Sequence[Source]) -> Sequence[Source]:
+    from moothall.search.names import first_to_name
     from moothall.search.reranker import rerank
 
     scores = rerank(question, found)
     if not scores:
         return found
     needed = max(_MIN_LOG_ODDS, max(scores.values()) - _MAX_LOG_ODDS_BEHIND)
-    return [passage for passage in scores if scores[passage] >= needed][:_MAX_PER_QUESTION]
+    close = [passage for passage in scores if scores[passage] >= needed][:_MAX_PER_QUESTION]
+    return [*close, *first_to_name(question, scores)]

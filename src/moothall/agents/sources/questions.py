@@ -1,7 +1,7 @@
 """Follow the questions that go round a room: which have been put, and who has tried them."""
 
 from moothall.agents.members import other_listeners, said_so_far
-from moothall.agents.sources.quotes import without_quotes
+from moothall.agents.quotes import without_quotes
 from moothall.formats.text import shorten
 from moothall.protocol.work.content import Message
 from moothall.runtime.work import Work

@@ -8,15 +8,16 @@ the first fact. Nor does it sum up as it goes, since it would build on what it h
 from collections.abc import Sequence
 from dataclasses import replace
 
+from moothall.agents import quotes
 from moothall.agents.llm.mind import Mind
 from moothall.agents.llm.model_role import Findings, ModelRole
 from moothall.agents.llm.tool_menu import choose_search
-from moothall.agents.sources import quotes
 from moothall.agents.sources.closest import closest_passages
 from moothall.agents.sources.questions import questions_so_far, untried_questions, yet_to_try
 from moothall.formats.text import shorten
 from moothall.models.json_schemas import object_schema
 from moothall.models.prompt import Prompt
+from moothall.protocol.values import JsonObject
 from moothall.protocol.work.tool_uses import PAGING_TOOLS, Source
 from moothall.runtime.prompts.passages import earlier_conversation
 from moothall.runtime.prompts.tuning import tuning_for
@@ -28,8 +29,14 @@ _REWRITE = (
     "Rewrite the goal as a simpler question, by putting in the names that the passages give. Ask "
     "only for the one fact that they still lack. Reply in JSON, with `question`."
 )
+_NAME_IT = (
+    "Say in `name` which person, place or thing in the passage the goal leads to. Then ask the "
+    "`question` about it that would reach the goal, with that name in it. Reply in JSON."
+)
 _REWORD = "Give as `question` only the two or three words of the goal that matter most."
-_QUESTION = object_schema(question={"type": "string", "minLength": 1, "maxLength": 150})
+_SHORT_TEXT: JsonObject = {"type": "string", "minLength": 1, "maxLength": 150}
+_QUESTION = object_schema(question=_SHORT_TEXT)
+_NAMED_QUESTION = object_schema(name=_SHORT_TEXT, question=_SHORT_TEXT)
 
 
 def searches_in_steps(role: ModelRole) -> bool:
@@ -79,12 +86,28 @@ def _all_found(role: ModelRole, outcomes: Sequence[ToolOutcome]) -> list[Source]
 async def _next_question(
     role: ModelRole, questions: Sequence[str], passages: Sequence[Source]
 ) -> str:
+    request = questions[0]
     shown = (*Findings("", passages).as_passages, *earlier_conversation(role.work))
-    request = f"The goal: {questions[0]}\n{_REWRITE if passages else _REWORD}"
-    prompt = Prompt(role.system_prompt, shown).with_question(request, _QUESTION)
-    purpose = f"draft question {len(questions)}"
-    reply = await role.work.context.models.ask_for_object(role.model, prompt, purpose)
-    return str(reply["question"]).strip()
+
+    async def ask(instruction: str, schema: JsonObject, purpose: str) -> str:
+        question = f"The goal: {request}\n{instruction}"
+        prompt = Prompt(role.system_prompt, shown).with_question(question, schema)
+        reply = await role.work.context.models.ask_for_object(role.model, prompt, purpose)
+        return str(reply["question"]).strip()
+
+    question = await ask(
+        _REWRITE if passages else _REWORD, _QUESTION, f"draft question {len(questions)}"
+    )
+    if len(passages) == len(questions) == 1 and not _has_new_name(question, request):
+        return await ask(_NAME_IT, _NAMED_QUESTION, "draft question with a name")
+    return question
+
+
+def _has_new_name(question: str, request: str) -> bool:
+    from moothall.search.names import names_in
+    from moothall.search.words import stem_words
+
+    return not all(name <= set(stem_words(request)) for name in names_in(question))
 
 
 def _with_findings(

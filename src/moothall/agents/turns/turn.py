@@ -3,9 +3,8 @@
 from itertools import count
 from typing import Any
 
-from moothall.agents import recruitment
+from moothall.agents import quotes, recruitment
 from moothall.agents.llm.model_role import ModelRole
-from moothall.agents.sources import quotes
 from moothall.agents.turns.menu import Menu
 from moothall.protocol.views.brief import TurnOptions
 from moothall.protocol.work.moves import AnyMove, Assign, Conclude, Decline, Say, Task, Wait

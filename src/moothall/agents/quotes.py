@@ -41,9 +41,13 @@ def without_searching(work: Work) -> Work:
     for message in work.history:
         if message.kind != "say":
             history.append(message)
-        elif (text := without_quotes(message.text)) != work.goal and not text.endswith("?"):
+        elif (text := without_quotes(message.text)) != work.goal and not _is_one_question(text):
             history.append(message.model_copy(update={"text": text}))
     return replace(work, history=tuple(history))
+
+
+def _is_one_question(text: str) -> bool:
+    return text.endswith("?") and not re.search(r"\w\w[.!]\s", text)
 
 
 def quoted(work: Work) -> list[Source]:
