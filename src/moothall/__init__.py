@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from moothall.agents.model_agent import Agent
     from moothall.errors import MoothallError
     from moothall.evals.cases.case import Case
+    from moothall.evals.certification.certify import certify
+    from moothall.evals.certification.report import Certification
     from moothall.evals.evaluate import evaluate
     from moothall.evals.reports import EvalReport
     from moothall.protocol.log.events import Event
@@ -43,6 +45,7 @@ __all__ = [
     "Assign",
     "Bid",
     "Case",
+    "Certification",
     "Completion",
     "Conclude",
     "Decline",
@@ -62,6 +65,7 @@ __all__ = [
     "Work",
     "adapt",
     "agent",
+    "certify",
     "checks",
     "evaluate",
     "join",
@@ -76,6 +80,8 @@ _HOMES = {
     "agents.model_agent": ["Agent"],
     "errors": ["MoothallError"],
     "evals.cases.case": ["Case"],
+    "evals.certification.certify": ["certify"],
+    "evals.certification.report": ["Certification"],
     "evals.evaluate": ["evaluate"],
     "evals.reports": ["EvalReport"],
     "protocol.log.events": ["Event"],

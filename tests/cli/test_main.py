@@ -17,7 +17,7 @@ from moothall.cli.commands import GROUPS
     ("arguments", "says"),
     [
         (["run", "gone.yaml", "Go"], "no team file or template named gone.yaml"),
-        (["run", "code", "Go"], "-i tests=@FILE"),
+        (["run", "cover-letter", "Go"], "-i posting=@FILE"),
         (["run", "code", "Go", "-i", "tests=@gone.py"], "Cannot read gone.py"),
         (["run", "code", "Go", "-i", "tests=test_mine.py"], "put @ before its name"),
         (["run", "code", "Go", "-i", "tests"], "NAME=VALUE"),

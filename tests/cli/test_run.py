@@ -32,7 +32,8 @@ def echo():
 def test_the_code_template_delivers_only_code_that_passes_its_tests(provider):
     wrong = "def is_leap(y): return y % 4 == 0"
     right = "from calendar import isleap as is_leap"
-    provider.will(f"```python\n{wrong}\n```", f"Sorry.\n```python\n{right}\n```\nIt works.")
+    drafts = f"```python\n{wrong}\n```", f"Sorry.\n```python\n{right}\n```\nIt works."
+    provider.will(*drafts, "is_leap(1996)", right, right)
     assert moothall("new", "code", "mine").returncode == 0
     ran = moothall(
         *("run", "code", "Write is_leap", "-i", "tests=@mine/test_leap.py", "--out", "out"),

@@ -237,3 +237,15 @@ def test_the_asker_of_a_redacted_room_sees_the_originals(hub, join_team, page, s
     page.get_by_role("button", name="Reply", exact=True).click()
     expect(page.locator(".answer")).to_contain_text("No, bo@example.org")
     assert b"@example.org" not in stored_bytes(hub.home)
+
+
+def test_an_answer_shows_its_certificate(hub, page, sign_in, asker):
+    write("agents.py", "def echo(work): return work.goal")
+    team = write("t.yaml", "agents: {a: {python: agents.py:echo}}\nchecks: [{max_words: 3}]")
+    cases = write("cases.csv", "goal,expected\n" + "".join(f"{n},{n}\n" for n in range(9)))
+    env = hub.env(asker, "asker")
+    assert moothall("certify", team, cases, "--max-wrong", "0.3", env=env).returncode == 0
+    room = json.loads(moothall("run", team, "new", "--json", env=env).stdout)["room"]
+    sign_in(hub, f"rooms/{room}")
+    expect(page.get_by_text("Certified: at most 30% wrong")).to_be_visible()
+    expect(page.get_by_text(f"the 9 cases that the team was tested on, as {asker}")).to_be_visible()

@@ -7,7 +7,7 @@ import pytest
 from support.commands import moothall, moothall_json
 
 from moothall import Agent, Team, agent, evaluate, tools
-from moothall.evals.checkpoint.inventory import Inventory
+from moothall.teams.version.inventory import Inventory
 
 CASES = [{"goal": str(n), "expected": str(2 * n)} for n in (1, 2, 3)]
 SOLVER = """

@@ -56,8 +56,23 @@ def test_each_kind_of_document_is_searched(name, content, passage):
     assert (source.name.partition("#")[0], source.text) == (name, passage)
 
 
-def test_passages_are_found_by_meaning(monkeypatch):
-    monkeypatch.delenv("MOOTHALL_EMBEDDINGS")
+@pytest.mark.usefixtures("embeddings")
+def test_the_passage_that_answers_comes_before_those_that_only_share_words():
+    write("docs/a.txt", "How many people live in Berlin? Many people who live in Berlin ask that.")
+    write("docs/b.txt", "At the last census, Berlin had 3,520,031 registered inhabitants.")
+    assert search("How many people live in Berlin?").sources[0].name == "b.txt#1"
+
+
+def test_no_name_in_a_query_is_crowded_out_by_passages_on_another():
+    for number in range(6):
+        write(f"docs/{number}.txt", f"Red Harvest is an older film than most, in {number} ways.")
+    write("docs/z.txt", "A crew in Spain made Ogro long ago, and it had many actors of note.")
+    found = search("Which film is older, Red Harvest or Ogro?").sources
+    assert "z.txt#1" in [source.name for source in found]
+
+
+@pytest.mark.usefixtures("embeddings")
+def test_passages_are_found_by_meaning():
     for name, text in enumerate(["The kettle boils.", "A physician is on call.", "Tides turn."]):
         write(f"docs/{name}.txt", text)
     assert search("Is there a doctor?").sources[0].name == "1.txt#1"

@@ -18,6 +18,7 @@ from moothall.hub.handlers.registry import HANDLERS
 SECRET = Artifact.of("key.txt", "the key")
 BODIES = {
     "reply": {"text": "yes"},
+    "spot-checks": {"right": False},
     "guide": {"text": "Go"},
     "approve": {"question": 1},
     "members": {"agent": "writer"},
@@ -121,7 +122,8 @@ def test_every_link_message_keeps_another_owner_out(scene):
     assert answers.pop("search")["value"]["agents"] == []
     for name in ("list_rooms", "list_teams", "read_inbox", "read_totals", "list_studies"):
         assert answers.pop(name)["value"] == []
-    assert answers.pop("list_erased")["value"] == []
+    for name in ("list_erased", "list_certifications", "list_spot_checks"):
+        assert answers.pop(name)["value"] == []
     assert answers.pop("issue_ticket")["value"]["role"] == "agent"
     assert {answer["code"] for answer in answers.values()} == {"forbidden", "unknown", "stale"}
     assert scene.hub.events(scene.room) == before
@@ -161,6 +163,7 @@ def test_an_auditor_reads_everything_and_changes_nothing(scene):
         *("watch", "read_result", "read_events", "read_artifact", "export", "search", "list_rooms"),
         *("read_policy", "audit", "read_account", "alert", "list_erased", "read_originals"),
         *("list_teams", "read_inbox", "read_totals", "issue_ticket", "list_studies", "read_view"),
+        *("list_certifications", "list_spot_checks"),
     }
 
 

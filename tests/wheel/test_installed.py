@@ -38,7 +38,8 @@ def test_it_has_every_file_of_the_source():
 
 
 def test_it_delivers_a_checked_answer_with_a_receipt(provider, monkeypatch):
-    provider.will("def double(n): return n", "def double(n): return 2 * n")
+    right = "def double(n): return 2 * n"
+    provider.will("def double(n): return n", right, "double(7)", right, right)
     monkeypatch.setenv("ANTHROPIC_API_KEY", "key")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", provider.root)
     write("test_it.py", "from solution import double\ndef test_it(): assert double(2) == 4")
@@ -47,7 +48,7 @@ def test_it_delivers_a_checked_answer_with_a_receipt(provider, monkeypatch):
     assert ran.returncode == 0, ran.stderr
     result = json.loads(ran.stdout)
     assert result["attempts"] == 2
-    assert result["assurance"] == ["executed"]
+    assert result["assurance"] == ["agreed", "executed"]
     assert installed("verify", "out/receipt.json").returncode == 0
 
 

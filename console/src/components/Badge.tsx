@@ -36,6 +36,7 @@ const EVIDENCE_DESCRIPTIONS = {
   executed: "It was run, and did what was required.",
   rule: "It meets a fixed rule.",
   grounded: "Its citations and figures hold against what was retrieved.",
+  agreed: "Solutions that were written without it came to the same. They could share a mistake.",
   judged: "A model or an agent gave its opinion.",
   approved: "A person approved it.",
 };

@@ -67,6 +67,11 @@ class ExternalAgent:
         """On a turn, it makes a move of what the external agent has said."""
         self.card = self._move_maker.card
 
+    @property
+    def is_remote(self) -> bool:
+        """Whether its code is on another machine, where no change to it can be seen."""
+        return hasattr(self._options, "a2a")
+
     def fingerprint(self) -> object:
         # Not the move maker's, which covers this file's source and so changes with each release.
         return [self._runner.fingerprint(), Agent(self.name, **self._agent_options).fingerprint()]

@@ -135,6 +135,11 @@ class Agent:
         """The models that the agent names itself, if any."""
         return self._options.model
 
+    @property
+    def learns(self) -> bool:
+        """Whether what it does in one room can change its answers in later ones."""
+        return bool(self._options.memory) or isinstance(self._options.strategy, Reflexion)
+
     def fingerprint(self) -> object:
         """Return a value that changes when the agent's behaviour may have."""
         options = self._options
@@ -242,13 +247,13 @@ class Agent:
         return replace(role.with_notes([*toolbox.recap(), *uses]), calls_tools=False)
 
     def _open_memory(self, work: Work) -> "AgentMemory | None":
-        learns = isinstance(self._options.strategy, Reflexion)
-        if not (self._options.memory or learns):
+        if not self.learns:
             return None
         from moothall.memory.agent_memory import AgentMemory
 
         shared = self._options.memory == "shared"
-        return AgentMemory(work, self.card.handle, shared=shared, learns=learns)
+        reflects = isinstance(self._options.strategy, Reflexion)
+        return AgentMemory(work, self.card.handle, shared=shared, learns=reflects)
 
 
 async def _with_memories(role: ModelRole, memory: "AgentMemory") -> ModelRole:

@@ -77,4 +77,5 @@ def explain_no_answer(result: Result) -> str:
 def summarise_result(result: Result) -> dict[str, Any]:
     """Return the result's status, receipt and usage as JSON, without any content."""
     fields = {"room", "status", "assurance", "same_model", "unseen", "receipt", "usage"}
+    fields |= {name for name in ("score", "certificate") if getattr(result, name) is not None}
     return result.model_dump(mode="json", include=fields)

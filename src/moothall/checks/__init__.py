@@ -5,12 +5,13 @@ one has a package. To add a check, write its file and import it below: that one 
 public, and `entries` then accepts its `key` in team files.
 """
 
+from moothall.checks.agreement.check import Agreement as Agreement
+from moothall.checks.agreement.recompute import Recompute as Recompute
 from moothall.checks.approval import Approval as Approval
 from moothall.checks.command import Command as Command
 from moothall.checks.grounded import Grounded as Grounded
 from moothall.checks.judged.agent import Agent as Agent
 from moothall.checks.judged.judge import Judge as Judge
-from moothall.checks.judged.recompute import Recompute as Recompute
 from moothall.checks.judged.safe import Safe as Safe
 from moothall.checks.python_tests import PythonTests as PythonTests
 from moothall.checks.rerun import Rerun as Rerun

@@ -26,8 +26,12 @@ from moothall.hub.rooms.child_rooms import ChildRooms
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.link.notices import Delta, Removed
 from moothall.protocol.log.directory import Listing, Registered
+from moothall.protocol.log.events import LogHead
+from moothall.protocol.log.receipts import Receipt
 from moothall.protocol.work.terms import JudgeTerms, Terms
 from moothall.rules import commands
+from moothall.rules.gate.receipt import build_receipt
+from moothall.rules.state.room import Room
 from moothall.store.connect import open_engine
 from moothall.store.engine import Engine
 from moothall.store.tables.experience import ExperienceStore
@@ -59,7 +63,7 @@ class Hub:
         self.quotas = Quotas(limits)
         self.directory = Directory(self.logs)
         self.records = Records(self.logs.indexes)
-        self.rooms = RoomCache(self.logs, self.signer)
+        self.rooms = RoomCache(self.logs, self._sign_receipt)
         self.child_rooms = ChildRooms(self.rooms, lambda room: self.dispatcher.is_driving(room))
         self.dispatcher: Dispatcher = Dispatcher(
             lease_seconds, self.child_rooms.sync_soon, self.directory.oversight.quarantined
@@ -151,6 +155,10 @@ class Hub:
 
     def _run_in_background(self, *loops: Coroutine[Any, Any, NoReturn]) -> None:
         self._background += map(asyncio.create_task, loops)
+
+    def _sign_receipt(self, room: Room, head: LogHead) -> Receipt | None:
+        receipt = build_receipt(room, head, self.directory.certificates.for_receipt(room))
+        return receipt.sign(self.signer) if receipt else None
 
     def _retire_agent(self, agent: Registered) -> None:
         self.dispatcher.workers.retire(agent.address, Removed(handle=agent.card.handle))

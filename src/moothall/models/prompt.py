@@ -19,7 +19,7 @@ from moothall.protocol.work.content import Artifact
 
 _MIN_PASSAGE_LENGTH = 200
 
-ReplyForm = Literal["text", "sentences", "note", "python", "script", "sums", "files"]
+ReplyForm = Literal["text", "sentences", "note", "python", "script", "calls", "sums", "files"]
 
 
 class PromptTooLong(SetupError):

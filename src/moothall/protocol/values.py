@@ -6,7 +6,15 @@ from collections.abc import Container
 from itertools import chain, count
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    PlainSerializer,
+    StringConstraints,
+)
 
 from moothall.protocol.field_docs import describe_fields
 from moothall.protocol.strings import Identifier
@@ -23,6 +31,13 @@ STRICT = ConfigDict(
 Json = JsonValue
 JsonObject = dict[str, JsonValue]
 Digest = Annotated[Identifier, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+Share = Annotated[
+    float,
+    Field(ge=0, le=1),
+    AfterValidator(lambda share: round(share, 4)),
+    PlainSerializer(lambda share: int(share) if share in (0, 1) else share, when_used="json"),
+]
+"""A number from 0 to 1 that every language writes alike, so that a signature over it holds."""
 _CANONICAL = json.JSONEncoder(
     sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False, check_circular=False
 )

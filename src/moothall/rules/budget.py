@@ -9,6 +9,7 @@ from moothall.protocol.log.facts import Ended, Limit
 from moothall.protocol.team.cards import HUB
 from moothall.protocol.team.flow import Step
 from moothall.protocol.work.spending import Allowance, Budget, Tally
+from moothall.protocol.work.verdicts import MODEL_EVIDENCE
 from moothall.rules.state.room import Job, Room
 
 GATE_SHARE = 0.2
@@ -105,7 +106,7 @@ def end_if_overspent(room: Room, *, checking: bool) -> Entry | None:
 def _tokens_and_usd_left(room: Room, *, checking: bool) -> tuple[int, float]:
     """Return what is left to spend. Only a check may spend the gate's share."""
     budget = room.charter.budget
-    has_judge = any(check.kind == "judged" for check in room.charter.checks)
+    has_judge = any(check.kind in MODEL_EVIDENCE for check in room.charter.checks)
     share = 1 - GATE_SHARE if has_judge and not checking else 1
     tokens = int(budget.tokens * share) - room.usage.tokens
     return tokens, round(budget.usd * share - room.usage.usd, 10)

@@ -73,6 +73,8 @@ class Resume:
     """The asker's processes that are known to have ended. If absent, all count as ended."""
     since: int | None = None
     """If given, resume only the stop that began at this time."""
+    version: str = ""
+    """That of the asker's own team, as the sender runs it."""
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ def _reduce(room: Room, entry: Entry) -> Room:
 
         case facts.Drafted():
             return drafts.drafted(room, fact)
-        case facts.Judged(outcome="inconclusive"):
+        case facts.Judged(outcome="inconclusive", abstained=False):
             return work.came_back_undone(room, fact.work, "error", fact.reason)
         case facts.Judged():
             return drafts.judged(room, fact)

@@ -1,5 +1,6 @@
 """`join`: register agents and teams on a hub, and do their work until cancelled."""
 
+import asyncio
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
@@ -10,21 +11,26 @@ from typing import NoReturn
 from moothall.adapters import loader
 from moothall.adapters.external_agent import ExternalAgent
 from moothall.client.address import HubAddress
+from moothall.client.client import Client
 from moothall.config.environment import Settings
 from moothall.config.problems import as_setup_error
 from moothall.errors import SetupError
 from moothall.models.spec import ModelChoice
 from moothall.privacy.vault import custom_patterns
 from moothall.protocol import requests
+from moothall.protocol.log.certifications import TeamVersion
 from moothall.protocol.log.directory import TeamOffer
 from moothall.protocol.values import as_list
 from moothall.runtime.executor import Executor
 from moothall.runtime.resources import RunResources
 from moothall.runtime.worker import REGISTERED_AGENT, Worker
+from moothall.teams.run.certified import certified_version
 from moothall.teams.run.connect import connect
-from moothall.teams.spec.loaded import parse_models
+from moothall.teams.spec.loaded import LoadedTeam, parse_models
 from moothall.teams.spec.members import as_local_member
 from moothall.teams.team import Team
+from moothall.teams.version.digest import joined_version, wait_for_change
+from moothall.threads import run_in_thread
 
 log = logging.getLogger("moothall")
 
@@ -108,6 +114,7 @@ async def serve_agents(
             executors: dict[str, Executor] = {REGISTERED_AGENT: member}
             resources = shared
             offer = None
+            team = None
             if isinstance(member, Team):
                 override = shared.override or member.loaded.model_override
                 team = replace(member.loaded, model_override=override)
@@ -122,13 +129,39 @@ async def serve_agents(
                     capacity=capacity,
                     allow=allow,
                     offer=offer,
+                    version=await run_in_thread(joined_version, member, shared.override or ()),
                     patterns=custom_patterns(resources.redact),
                 )
             worker = Worker(executors, resources, capacity)
             await worker.prepare()
-            ready.append((registration, worker))
+            ready.append((registration, worker, team))
         client = await stack.enter_async_context(connect(address, patient=True))
-        for registration, worker in ready:
-            await client.register(registration, worker)
+        for registration, worker, team in ready:
+            if team and (version := await certified_version(client.hub, team)):
+                await client.register(_with_version(registration, version.digest), worker)
+                watch = _register_again_on_change(client, registration, worker, team, version)
+                stack.callback(asyncio.create_task(watch).cancel)
+            else:
+                await client.register(registration, worker)
         on_joined(handles)
         await client.serve_forever()
+
+
+def _with_version(registration: requests.Register, version: str) -> requests.Register:
+    assert registration.offer is not None
+    charter = registration.offer.charter.model_copy(update={"version": version})
+    offer = registration.offer.model_copy(update={"charter": charter})
+    return registration.model_copy(update={"offer": offer})
+
+
+async def _register_again_on_change(
+    client: Client,
+    uncertified: requests.Register,
+    worker: Worker,
+    team: LoadedTeam,
+    version: TeamVersion,
+) -> None:
+    """Give up a served team's certificate once one of its files changes, as its documents may."""
+    await wait_for_change(team, version)
+    log.warning("A file of %s has changed, so its certificate has lapsed.", team.spec.name)
+    await client.register(uncertified, worker)

@@ -61,6 +61,7 @@ class Team:
         checks: Sequence[Any] | None = None,
         output: Any = None,
         attempts: int = 4,
+        min_score: float = 0,
         budget: Mapping[str, float] | None = None,
         patience: float = 300,
         reply_seconds: float = 7 * 86400,

@@ -10,7 +10,8 @@ from moothall.testing import ScriptedModel
 def test_a_table_of_cases_that_the_author_never_saw_is_a_real_one():
     tests = "assert f('red') == 'green'\nassert f('green') == 'amber'\nassert f('amber') == 'red'"
     draft = "def f(light): return {'red': 'green', 'green': 'amber', 'amber': 'red'}[light]"
-    team = Team.load("code", model={"name": "scripted", "backend": ScriptedModel([draft])})
+    model = ScriptedModel([draft, "f('red')", draft, draft])
+    team = Team.load("code", model={"name": "scripted", "backend": model})
     result = team.run_sync("Write f, a traffic light's next colour", inputs={"tests": tests})
     assert (result.status, result.attempts) == ("delivered", 1)
 
@@ -64,7 +65,8 @@ def test_cases_are_held_back_where_others_like_them_stay(tests, visible):
 def test_the_code_template_neither_shows_nor_leaks_the_cases_that_it_holds_back():
     tests = "assert is_leap(2024)\nassert not is_leap(2023)\nassert not is_leap(1900)\n"
     drafts = ["y > 0", "y % 4 == 0", "y % 4 == 0 and y % 100"]
-    model = ScriptedModel([f"def is_leap(y): return {rule}" for rule in drafts])
+    programs = [f"def is_leap(y): return {rule}" for rule in drafts]
+    model = ScriptedModel([*programs, "is_leap(2021)", programs[-1], programs[-1]])
     team = Team.load("code", model={"name": "scripted", "backend": model})
     result = team.run_sync("Write is_leap", inputs={"tests": tests})
     assert (result.status, result.attempts) == ("delivered", 3)

@@ -106,25 +106,14 @@ def script(code):
     return f"```python\n{code}\n```"
 
 
-def test_maths_delivers_once_a_draft_matches_any_script_of_a_checker_that_never_saw_one():
+def test_maths_delivers_a_script_whose_result_two_solutions_in_words_come_to():
     author = ["print(300 + 36)", "print(oops)", "print(14 * 24 - 31)"]
-    checker = ["1 / 0", "print(305.0)"]
-    replies = [author[0], *checker, *author[1:]]
-    model = ScriptedModel(map(script, replies))
+    first, *others = map(script, author)
+    model = ScriptedModel([first, *["336 - 31 = 305. The answer is 305."] * 2, *others])
     result = Team.load("maths", model=model).run_sync("How many rolls?")
-    assert result.attempts == 2
-    assert result.assurance == ["judged"]
+    assert (result.attempts, result.assurance) == (2, ["agreed"])
     assert result.answer == f"{script(author[2])}\n\nThe answer is 305."
-    assert len(set(model.prompts)) == 1
     assert "305" not in reasons(result)[0]
-
-
-def test_a_checker_whose_scripts_all_fail_writes_new_ones_and_then_passes_nothing():
-    model = ScriptedModel(map(script, ["print(0.1 + 0.2)", *["oops"] * 6]))
-    result = Team.load("maths", model=model).run_sync("How much?")
-    assert result.status == "inconclusive"
-    assert result.usage.calls == 7
-    assert result.drafts[0].text.endswith("The answer is 0.3.")
 
 
 def test_advice_is_divided_put_together_and_judged():
@@ -137,7 +126,8 @@ def test_advice_is_divided_put_together_and_judged():
 
 
 def test_a_small_coder_repairs_once_and_then_starts_afresh():
-    model = ScriptedModel([f"def f(): return {n}" for n in range(7)])
+    drafts = [f"def f(): return {n}" for n in range(7)]
+    model = ScriptedModel([*drafts, "f()", drafts[-1], drafts[-1]])
     team = Team.load("code", model={"name": "small", "backend": model, "small": True})
     assert team.run_sync("Write f", inputs={"tests": "assert f() == 6"}).attempts == 7
     assert [number for number, text in enumerate(model.prompts, 1) if "rejected" in text] == [2, 7]

@@ -6,10 +6,11 @@ import {
   CircleHelp,
   CircleX,
   Download,
+  ShieldCheck,
   TriangleAlert,
 } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
-import type { Completion, Judged, Receipt } from "../../api/protocol";
+import type { Certificate, Completion, Judged, Receipt } from "../../api/protocol";
 import { Badge, EvidenceBadge } from "../../components/Badge";
 import { downloadFile, FileList } from "../../components/FileList";
 import { Code, DraftText } from "../../components/Markdown";
@@ -62,6 +63,9 @@ export function DraftCard({
           {verdicts.map((verdict, n) => (
             <Verdict key={`${verdict.work} ${n}`} verdict={verdict} />
           ))}
+          {delivery?.receipt?.certificate && (
+            <CertificateLine certificate={delivery.receipt.certificate} />
+          )}
           {delivery?.receipt?.unseen?.map((note) => (
             <p key={note} class="verdict warn">
               <TriangleAlert /> Not seen by {note}
@@ -105,16 +109,17 @@ function AnswerHeader({ receipt }: { receipt: Receipt | null }) {
         <TriangleAlert /> <b>Answer, not checked</b>
       </header>
     );
+  const passes = receipt.verdicts.filter((verdict) => verdict.outcome === "pass");
   return (
     <header class="row">
       <BadgeCheck size={20} />
       <b>Checked answer</b>
-      {[...new Set(receipt.verdicts.map((verdict) => verdict.kind))].map((kind) => (
+      {[...new Set(passes.map((verdict) => verdict.kind))].map((kind) => (
         <EvidenceBadge key={kind} kind={kind}>
           {kind}
         </EvidenceBadge>
       ))}
-      {receipt.verdicts.some((verdict) => verdict.same_model) && (
+      {passes.some((verdict) => verdict.same_model) && (
         <Badge tone="warn" title="The model that wrote this answer also judged it.">
           same model
         </Badge>
@@ -127,6 +132,23 @@ function AnswerHeader({ receipt }: { receipt: Receipt | null }) {
         <Download /> <span class="wide-only">Receipt</span>
       </button>
     </header>
+  );
+}
+
+function CertificateLine({ certificate }: { certificate: Certificate }) {
+  const percent = (share: number) => `${Number((share * 100).toFixed(2))}%`;
+  return (
+    <div class="verdict good">
+      <ShieldCheck />
+      <div>
+        <b>Certified: at most {percent(certificate.wrong_at_most)} wrong</b>{" "}
+        <span class="dim">with {percent(certificate.confidence)} confidence</span>
+        <p>
+          This holds for goals like the {certificate.cases.toLocaleString()} cases that the team was
+          tested on, as {certificate.labelled_by} labelled them.
+        </p>
+      </div>
+    </div>
   );
 }
 
@@ -143,13 +165,14 @@ function Verdict({ verdict }: { verdict: Judged }) {
     verdict.sandbox && `in ${verdict.sandbox}`,
     `by ${verdict.kind === "approved" ? verdict.owner : (verdict.model ?? verdict.validator)}`,
     verdict.same_model && "same model",
+    typeof verdict.score === "number" && `score ${verdict.score}`,
   ];
   return (
     <div class={`verdict ${tone}`}>
       <Icon />
       <div>
         <b>
-          {verdict.check}: {word}
+          {verdict.check}: {verdict.abstained ? "abstained" : word}
         </b>{" "}
         <span class="dim">{provenance.filter(Boolean).join(", ")}</span>
         <p>{[verdict.reason, verdict.suggestion].filter(Boolean).join("\n")}</p>

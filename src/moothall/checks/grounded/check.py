@@ -93,4 +93,5 @@ def _test_by_entailment(claims: Sequence[Claim], sources: Sources, request: str)
     if faults:
         return Verdict("reject", "\n".join(faults), model=model)
     reason = "Its citations, quotes, figures and claims hold."
-    return Verdict("pass", reason, unseen=tuple(unseen), model=model)
+    weakest = min(tester.support, default=None)
+    return Verdict("pass", reason, unseen=tuple(unseen), model=model, score=weakest)

@@ -1,6 +1,6 @@
 """Show a judge a draft's files and what its authors' tools gave, with no text twice."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from moothall.formats.text import shorten
 from moothall.models.prompt import Material
@@ -8,7 +8,7 @@ from moothall.parsing.code.blocks import find_code_blocks
 from moothall.parsing.code.layout import is_same_code
 from moothall.protocol.values import Json, json_text
 from moothall.protocol.work.content import Artifact
-from moothall.protocol.work.tool_uses import Use
+from moothall.protocol.work.tool_uses import Observation, Source, Use
 from moothall.protocol.work.workspace import is_patch
 from moothall.runtime.prompts.passages import file_materials
 from moothall.runtime.prompts.tuning import PAGE_CHARACTERS
@@ -47,20 +47,31 @@ def tool_results(work: Work, uses: Sequence[Use]) -> list[Material]:
     pointers[work.draft.text.strip()] = "(the draft's text)"
     results: dict[str, Material] = {}  # a later attempt may have made the same call
     cut_tools = set()
-    for use in uses:
+    shown: set[Source] = set()
+    # From the last, so that a passage stands in a result that is kept if there are too many.
+    for use in reversed(uses):
         outcome = use.observation
         if outcome is None or (work.workspace and any(map(is_patch, outcome.artifacts))):
             continue  # the patch shows what came of an edit
         arguments = shorten(json_text(_pointing(use.intent.arguments, pointers)), PAGE_CHARACTERS)
-        result = outcome.full_text
+        verb = "It failed" if outcome.failed else "It gave this data"
+        call = f"An author used {use.intent.tool}({arguments}). {verb}:"
+        result = _without_repeats(outcome, shown).full_text
         if len(result) > PAGE_CHARACTERS:
             cut_tools.add(use.intent.tool)
             result = f"{result[:PAGE_CHARACTERS]}\n[Cut here, of {len(result)} characters.]"
-        verb = "It failed" if outcome.failed else "It gave this data"
-        text = f"An author used {use.intent.tool}({arguments}). {verb}:\n{result}"
-        results.setdefault(text, Material(text, name=f"what {use.intent.tool} gave"))
+        else:
+            shown.update(outcome.sources)
+        material = Material(f"{call}\n{result}", name=f"what {use.intent.tool} gave")
+        results.setdefault(f"{call}{outcome.full_text}", material)
     limit = _MAX_CHARACTERS_BESIDE_A_PATCH if work.workspace else _MAX_CHARACTERS
-    return [*_latest(list(results.values()), limit), *_note_on_cuts(cut_tools, uses)]
+    in_order = list(reversed(results.values()))
+    return [*_latest(in_order, limit), *_note_on_cuts(cut_tools, uses)]
+
+
+def _without_repeats(outcome: Observation, shown: Container[Source]) -> Observation:
+    sources = (Source(s.name, "(as below)") if s in shown else s for s in outcome.sources)
+    return outcome.model_copy(update={"sources": tuple(sources)})
 
 
 def _note_on_cuts(cut_tools: set[str], uses: Sequence[Use]) -> Iterator[Material]:

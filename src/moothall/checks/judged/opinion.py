@@ -1,5 +1,6 @@
 """Choose the model that judges a draft, and ask it for its verdict."""
 
+from collections.abc import AsyncIterator
 from functools import partial
 
 from moothall.models.prompt import Prompt
@@ -20,15 +21,20 @@ async def ask_opinion(work: Work, model: ModelSpec, prompt: Prompt, purpose: str
 async def choose_judge(work: Work, own: ModelLadder | None = None) -> ModelSpec:
     """Return the check's `own` model, or else the team's strongest that did not write the draft."""
     resources = work.context.resources
-    brief = work.context.brief
     if own:
         return resources.strongest_model(own)
-    authors = brief.author.models if brief.author else ()
-    usual = resources.strongest_model()
+    return await anext(other_models(work), resources.strongest_model())
+
+
+async def other_models(work: Work) -> AsyncIterator[ModelSpec]:
+    """Yield the team's models that did not write the draft, and may check it, strongest first."""
+    resources = work.context.resources
+    brief = work.context.brief
+    taken = list(brief.author.models) if brief.author else []
     for candidate in resources.all_model_specs:
-        if tuning_for(candidate).strength < tuning_for(usual).strength:
+        if tuning_for(candidate).strength < tuning_for(resources.strongest_model()).strength:
             continue  # it would be a worse judge than the author's own model
         name = (await resources.open_model(candidate)).spec.name
-        if not (share_a_model([name], authors) or brief.permits.model_refusal(name)):
-            return candidate
-    return usual
+        if not (share_a_model([name], taken) or brief.permits.model_refusal(name)):
+            taken.append(name)
+            yield candidate

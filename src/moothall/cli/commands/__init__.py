@@ -12,7 +12,7 @@ import typer
 from moothall.cli.commands import apply, doctor, run, team_files
 from moothall.cli.commands.govern import memory, policy, privacy, trust
 from moothall.cli.commands.hub import agents, serve, store, tokens
-from moothall.cli.commands.measure import datasets, evals, studies
+from moothall.cli.commands.measure import certificates, datasets, evals, studies
 from moothall.cli.commands.oversee import alerts, audit, interventions
 from moothall.cli.commands.rooms import console, exports, show
 
@@ -50,6 +50,9 @@ GROUPS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
     "Measure": {
         "eval": evals.evaluate,
         "case": datasets.case,
+        "certify": certificates.certify,
+        "certificates": certificates.certificates,
+        "label": certificates.label,
         "calibrate": evals.calibrate,
         "study": studies.app,
         "dataset": datasets.dataset,

@@ -85,7 +85,8 @@ def _describe_gate(event: Event) -> EventLine | None:
             title = " · ".join(filter(None, (fact.author, f"draft {fact.draft}", names)))
             return EventLine(title, _SPEAKER, fact.content.text)
         case facts.Judged():
-            title = f"{fact.check}: {fact.outcome} ({_describe_method(fact)})"
+            outcome = "abstains" if fact.abstained else fact.outcome
+            title = f"{fact.check}: {outcome} ({_describe_method(fact)})"
             detail = "\n".join(filter(None, (fact.reason, fact.evidence, fact.suggestion)))
             return EventLine(title, _COLOURS[fact.outcome], detail)
         case facts.Rejected():
@@ -102,6 +103,8 @@ def _describe_method(verdict: facts.Judged) -> str:
         method = "by a person"
     elif verdict.sandbox:
         method += f" in {verdict.sandbox}"
+    if verdict.score is not None:
+        method += f", score {verdict.score:.2g}"
     return f"{method}, same model" if verdict.same_model else method
 
 

@@ -9,7 +9,7 @@ _TESTS_SHOWN = 10
 
 def describe_receipt(receipt: Receipt) -> Iterator[str]:
     """Yield what the answer passed, what its change did to the tests, and what went unseen."""
-    for verdict in receipt.verdicts:
+    for verdict in receipt.passes:
         details = (
             verdict.kind,
             verdict.stock,
@@ -17,8 +17,12 @@ def describe_receipt(receipt: Receipt) -> Iterator[str]:
             "same model as the author" if verdict.same_model else None,
             f"sandbox {verdict.sandbox}" if verdict.sandbox else None,
             verdict.independence,
+            None if verdict.score is None else f"score {verdict.score:g}",
         )
         yield f"The answer passed {verdict.check} ({', '.join(filter(None, details))})."
+    yield from (f"{each.check} abstained." for each in receipt.verdicts if each.abstained)
+    if certificate := receipt.certificate:
+        yield f"Certified, on the labels of {certificate.labelled_by}: {certificate}."
     yield from describe_test_runs(receipt)
     for note in receipt.all_unseen:
         yield f"Not seen by {note}."

@@ -124,6 +124,8 @@ class Transcript:
             if result.same_model:
                 assurance += " (same model as the author)"
             self._print(f"delivered · assurance: {assurance} · {spent}", "bold green")
+            if result.certificate:
+                self._print(f"certified: {result.certificate}", "green")
             for line in describe_test_runs(result.receipt):
                 self._print(line, "green")
             self.note(f"receipt signed by {result.receipt.key}")

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from moothall.evals.checkpoint import user_files
+from moothall.teams.version import user_files
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR
 _SYSTEM_FOLDERS = ("/dev/", "/proc/", "/sys/")
@@ -27,6 +27,8 @@ class FileTracker:
         self._used: list[Path] = []
         self._written: list[Path] = []
         self._modules: set[str] = set()
+        self.as_opened: dict[Path, Path] = {}
+        """Each file's path as it was written, which may depend on the working folder."""
 
     def take_new_files(self) -> tuple[list[Path], list[Path]]:
         """Return the files used, and the files written, since the last call."""
@@ -52,6 +54,7 @@ class FileTracker:
             self._written.append(path)
         elif user_files.is_user_file(str(path)) and not str(path).startswith(_SYSTEM_FOLDERS):
             self._used.append(path)
+            self.as_opened[path] = Path(os.fsdecode(file))
 
 
 _trackers: list[FileTracker] = []

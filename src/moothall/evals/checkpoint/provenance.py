@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from moothall.evals.checkpoint import user_files
 from moothall.evals.checkpoint.file_tracker import FileTracker
-from moothall.evals.checkpoint.inventory import Inventory
 from moothall.protocol.values import digest_of
 from moothall.teams.spec.loaded import LoadedTeam
+from moothall.teams.version import user_files
+from moothall.teams.version.inventory import Inventory
 
 
 class Provenance:

@@ -102,15 +102,20 @@ async def run_evals(
         return reports
 
 
-async def _prepare_case(case: Case, check_runner: CheckRunner, options: EvalOptions) -> Case:
-    """Return the case with its goal and its scorers. Raise a SetupError if it could not be run."""
-    team = check_runner.team
+def completed_case(case: Case, team: LoadedTeam, options: EvalOptions) -> Case:
+    """Return the case with its goal and its scorers."""
     default_scorers = () if case.expected in (None, "") else (Exact(),)
     scorers = options.score or case.score or default_scorers
-    case = case.with_goal(team.spec).model_copy(update={"score": scorers})
+    return case.with_goal(team.spec).model_copy(update={"score": scorers})
+
+
+async def _prepare_case(case: Case, check_runner: CheckRunner, options: EvalOptions) -> Case:
+    """Return the completed case. Raise a SetupError if it could not be run."""
+    team = check_runner.team
+    case = completed_case(case, team, options)
     with case.named_in_errors():
         team.compile(resolve_inputs(team.spec.inputs, load_inputs(case.run_options)))
-        for scorer in scorers:
+        for scorer in case.score:
             if check := scorer.validate_case(case):
                 await check_runner.validate(check, case)
     return case
@@ -131,7 +136,8 @@ def _identify(team: LoadedTeam, planned: Sequence[PlannedTrial], address: HubAdd
     charter = team.compile(None).charter.model_dump(mode="json")
     models = [model.model_dump_json(fallback=repr) for model in team.models]
     url = address.url if address else None
-    return digest_of([charter, models, url, [trial.name for trial in planned]])
+    trials = [trial.name for trial in planned]
+    return digest_of([charter, models, url, trials, team.version_under_test])
 
 
 @dataclass

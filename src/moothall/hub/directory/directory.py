@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from moothall.errors import Refusal, suggest_name
 from moothall.hub.clock import now_ms
+from moothall.hub.directory.certificates import Certificates
 from moothall.hub.directory.oversight_state import OversightState
 from moothall.hub.directory.principal import LOCAL_ADMIN, Principal
 from moothall.hub.logs.journal import Journal
@@ -42,6 +43,7 @@ class Directory:
         self.card_watchers: list[Callable[[str], None]] = []
         self.on_leave: Callable[[Registered], None] = lambda agent: None
         self.oversight = OversightState()
+        self.certificates = Certificates(self.agents, self.oversight)
         self._owners: dict[str, str] = {}
         """By handle. An owner keeps a handle after its card has left, until an admin frees it."""
         self._handle_counts: Counter[str] = Counter()
@@ -212,6 +214,7 @@ class Directory:
 
     def _apply(self, fact: Fact) -> None:
         self.oversight.apply(fact)
+        self.certificates.apply(fact)
         match fact:
             case Issued():
                 self.tokens[fact.digest] = fact

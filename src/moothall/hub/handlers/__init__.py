@@ -10,6 +10,7 @@ from moothall.errors import Refusal
 from moothall.hub.handlers import (  # noqa: F401  (importing a module registers its handlers)
     agents,
     assessment,
+    certificates,
     leases,
     listings,
     logs,
@@ -17,6 +18,7 @@ from moothall.hub.handlers import (  # noqa: F401  (importing a module registers
     oversight,
     privacy,
     rooms,
+    spot_checks,
     tokens,
 )
 from moothall.hub.handlers.caller import Caller

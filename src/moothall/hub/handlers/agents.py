@@ -22,6 +22,7 @@ async def register(caller: Caller, request: requests.Register) -> None:
         operator=caller.principal.is_operator,
         allow=request.allow,
         offer=request.offer,
+        version=request.version,
     )
     if request.capacity:  # a process that is stopping must not bring back its older card
         await hub.redaction.save_team_patterns(agent, request.patterns)

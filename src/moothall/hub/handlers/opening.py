@@ -13,7 +13,7 @@ from moothall.errors import Refusal
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.handlers.lifecycle import require_may_run, reserve_budget, submit_and_drive
 from moothall.hub.handlers.registry import PARTICIPANTS, handles
-from moothall.hub.policy import admission, enforcement, offers
+from moothall.hub.policy import admission, certified, enforcement, offers
 from moothall.hub.rooms import child_rooms
 from moothall.hub.rooms.live_room import LiveRoom
 from moothall.protocol import requests
@@ -29,7 +29,7 @@ _NOT_IN_DIGEST: dict[str, Any] = {
     ),
     "project": True,
     # Left out, as defaults are, so that a key still holds after an upgrade rewords a stock flow.
-    "charter": {"flow"},
+    "charter": {"flow", "version"},
 }
 
 
@@ -66,6 +66,8 @@ async def open_room(caller: Caller, request: requests.Open | requests.Start) -> 
         command = replace(
             command, charter=charter, workspace=request.workspace, project=request.project
         )
+        charter = await certified.certified_charter(room.id, command, asker, hub.directory)
+        command = replace(command, charter=charter)
         is_new = await submit_and_drive(caller, room, command, request.blobs)
     return requests.Opening(room=room.id, new=is_new)
 

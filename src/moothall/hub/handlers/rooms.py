@@ -99,6 +99,7 @@ async def resume(caller: Caller, request: requests.Resume) -> None:
         is_admin,
         dead,
         request.since,
+        request.version,
     )
     await submit_and_drive(caller, room, command)
 

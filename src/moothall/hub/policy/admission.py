@@ -50,6 +50,7 @@ def as_member(agent: Registered) -> Member:
         agent=card.handle,
         owner=agent.owner,
         operator=agent.operator,
+        version=agent.version,
     )
 
 
@@ -115,7 +116,10 @@ def _admit(charter: Charter, host: _Host, agents: Agents) -> Charter:
     validator = charter.members[charter.task_validator].agent if charter.task_validator else None
     if validator:
         require_matching_validator(agents[validator].card, has_terms=True)
-    return charter.model_copy(update={"members": members, "checks": tuple(checks), "parent": None})
+    set_by_the_hub = {"parent": None, "certificate": None}
+    return charter.model_copy(
+        update={"members": members, "checks": tuple(checks), **set_by_the_hub}
+    )
 
 
 def _with_evidence_kind(check: GateCheck, validator: Card) -> GateCheck:

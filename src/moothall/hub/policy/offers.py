@@ -76,6 +76,7 @@ def _checks_only(team: Charter, author: Member) -> Charter:
         "attempts": 1,
         "recruits": 0,
         "task_validator": None,
+        "version": "",  # a certificate is for the team's own drafts
     }
     return team.model_copy(update=changes)
 

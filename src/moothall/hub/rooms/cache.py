@@ -3,10 +3,9 @@
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
-from moothall.hub.rooms.live_room import LiveRoom, no_such_room
+from moothall.hub.rooms.live_room import LiveRoom, Notary, no_such_room
 from moothall.hub.rooms.team_state import TEAM_LOG_PREFIX, TeamState
 from moothall.protocol.link.notices import Delta
-from moothall.protocol.log.signing import Signer
 from moothall.protocol.log.studies import STUDIES_LOG
 from moothall.protocol.team.cards import HUB
 from moothall.store.tables.logs import LogStore
@@ -17,9 +16,9 @@ _TEAMS_IN_MEMORY = 256
 class RoomCache:
     """Keeps a room in memory for as long as something drives, watches or reads it."""
 
-    def __init__(self, logs: LogStore, signer: Signer) -> None:
+    def __init__(self, logs: LogStore, notary: Notary) -> None:
         self._logs = logs
-        self._signer = signer
+        self._notary = notary
         self._rooms: WeakValueDictionary[str, LiveRoom] = WeakValueDictionary()
         self.team_state = lru_cache(_TEAMS_IN_MEMORY)(lambda name: TeamState(name, logs))
         """Returns a team's shared state, by the name of its log."""
@@ -30,7 +29,7 @@ class RoomCache:
             raise no_such_room(room_id)
         room = self._rooms.get(room_id)
         if room is None:
-            room = self._rooms[room_id] = LiveRoom(room_id, self._logs, self._signer)
+            room = self._rooms[room_id] = LiveRoom(room_id, self._logs, self._notary)
         return room
 
     async def load(self, room_id: str) -> LiveRoom:

@@ -18,7 +18,7 @@ from moothall.hub.logs.chained_log import ChainedLog
 from moothall.protocol.link.notices import Delta
 from moothall.protocol.log.events import Entry, Event, LogHead, chain_entry
 from moothall.protocol.log.facts import Ended, artifacts_in
-from moothall.protocol.log.signing import Signer
+from moothall.protocol.log.receipts import Receipt
 from moothall.protocol.values import sha256
 from moothall.protocol.views.results import Result
 from moothall.protocol.views.room_view import RoomOverview
@@ -26,7 +26,6 @@ from moothall.protocol.work.content import Message
 from moothall.rules import commands
 from moothall.rules.decide import decide
 from moothall.rules.fold import replay
-from moothall.rules.gate.receipt import build_receipt
 from moothall.rules.indexing import index_update
 from moothall.rules.state.room import Room
 from moothall.rules.views.briefing import messages_in
@@ -39,6 +38,9 @@ from moothall.store.tables.quota import OverQuota
 _EVENTS_PER_READ = 200
 _RECENT_EVENTS = 32
 """How many of a room's latest events stay in memory, for the watches that keep up."""
+
+Notary = Callable[[Room, LogHead], Receipt | None]
+"""Returns the signed receipt for a room whose answer has just passed, if it is to have one."""
 
 
 def no_such_room(room: str) -> Refusal:
@@ -72,7 +74,7 @@ class _Decision(NamedTuple):
 class LiveRoom(ChainedLog):
     """A room's state, with the parts of its log that results, briefs and watches need."""
 
-    def __init__(self, room_id: str, logs: LogStore, signer: Signer) -> None:
+    def __init__(self, room_id: str, logs: LogStore, notary: Notary) -> None:
         super().__init__(room_id, logs, f"room {room_id}")
         self.id = room_id
         self.history: list[Message] = []
@@ -85,7 +87,7 @@ class LiveRoom(ChainedLog):
         self.driver: Driver | None = None
         self.delta_listeners: set[Callable[[Delta], None]] = set()
 
-        self._signer = signer
+        self._notary = notary
         self._state: Room | None = None
         self._events_by_artifact: dict[str, list[Event]] = {}
         self._result_events: list[Event] = []
@@ -226,10 +228,8 @@ class LiveRoom(ChainedLog):
         before = self._state
         for entry, after in decision.steps:
             delivers = after.status == "delivered" and isinstance(entry.fact, Ended)
-            receipt = build_receipt(before, head) if delivers and before else None
-            if receipt:
-                signed = Ended(status="delivered", receipt=receipt.sign(self._signer))
-                entry = entry._replace(fact=signed)
+            if delivers and before and (receipt := self._notary(before, head)):
+                entry = entry._replace(fact=Ended(status="delivered", receipt=receipt))
             try:
                 event = chain_entry(entry, head, decision.time, os.urandom(16).hex())
             except ValueError:

@@ -8,6 +8,7 @@ from moothall.memory.knowledge.folders import FolderLibrary
 from moothall.memory.knowledge.library import Library
 from moothall.protocol.work.tool_uses import Source
 from moothall.search.embedder import embed_texts
+from moothall.search.names import first_to_name
 from moothall.search.reranker import rerank
 
 _SPARE_CANDIDATES = 8
@@ -22,4 +23,6 @@ def find_passages(
     rankings = (library.search(query, vector, wanted) for library in libraries)
     hits = islice(heapq.merge(*rankings, key=lambda hit: -hit.relevance), wanted)
     candidates = [hit.source for hit in hits]
-    return list(rerank(query, candidates) or candidates)[:count]
+    ranked = list(rerank(query, candidates) or candidates)
+    kept = list(dict.fromkeys([*ranked[:1], *first_to_name(query, ranked), *ranked]))[:count]
+    return [passage for passage in ranked if passage in kept]

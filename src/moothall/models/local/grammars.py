@@ -16,18 +16,25 @@ _ONE_BLOCK = r"""
 root ::= "```python\n" (start [^\n]* "\n"{1,3})+ "```"
 start ::= "def " | "async def " | "class " | "import " | "from " | [A-Z_]+ " = " | [ \t@)}] | "]"
 """
+# Denied a comment, it writes that as a further term of the sum.
 _SUMS = r"""
-root ::= "```python\n" (name " = " sum "\n"){1,14} "print(" sum ")\n```"
+root ::= "```python\n" (name " = " sum comment? "\n"){1,14} "print(" sum ")\n```"
 sum ::= term (" "? ("+" | "-" | "*" | "/" | "//" | "%" | "**") " "? term){0,12}
 term ::= "-"? ([0-9]{1,15} ("." [0-9]{1,9})? | name | name? "(" sum (", " sum){0,5} ")")
 name ::= [a-z_] [a-z0-9_]{0,60}
+comment ::= " "? " #" [^\n]*
+"""
+# Asked for inputs, it writes the function instead.
+_CALLS = r"""
+root ::= "```python\n" ((name " = ")? name "(" [^\n`#]+ "\n"){1,10} "```"
+name ::= [A-Za-z_] [A-Za-z0-9_]*
 """
 _FEW_SENTENCES = r"""
 root ::= sentence (" " sentence){0,2}
 sentence ::= ([^\n.!?`] | "." [a-z0-9] | [A-Z] ".")+ [.!?]
 """
 _FEW_LINES = r"""
-root ::= line ("\n" line){0,11}
+root ::= line ("\n" line){0,19}
 line ::= [^\n]{0,400}
 """
 # Without comments, which would take as long to write as the code.
@@ -44,6 +51,7 @@ name ::= [a-z] [a-z0-9_-]{0,20} "." [a-z]{1,4}
 _GRAMMARS_BY_FORM = {
     "python": _ONE_BLOCK,
     "script": _SCRIPT,
+    "calls": _CALLS,
     "sums": _SUMS,
     "sentences": _FEW_SENTENCES,
     "note": _FEW_LINES,

@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from moothall.parsing.code.bindings import is_main_guard, is_test_function
+from moothall.parsing.code.bindings import is_main_guard, is_test_function, parse_python
 
 _HOLD_BACK_ONE_IN = 3
 _CHECKER = re.compile(r"check|main|verify|run_\w*(?:test|check)s?")
@@ -32,6 +32,15 @@ def hold_back_cases(source: str) -> str | None:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None  # the check that runs the tests says what is wrong with them
     return kept.decode() if spans else None
+
+
+def count_cases(source: str) -> int:
+    """Return about how many cases the tests have: their assertions, and their tables' rows."""
+    tree = parse_python(source)
+    if tree is None:
+        return 0
+    assertions = sum(_is_case(node) for node in ast.walk(tree) if isinstance(node, ast.stmt))
+    return assertions + sum(len(_rows_of(table)) - 1 for table in _tables(tree))
 
 
 class _Cases:

@@ -3,10 +3,13 @@
 These outlive rooms, so the facts are stored in the hub's own log.
 """
 
+from operator import not_
 from typing import Literal
 
+from pydantic import Field
+
 from moothall.protocol.log.facts import Fact
-from moothall.protocol.strings import Reference
+from moothall.protocol.strings import Identifier, Reference
 from moothall.protocol.team.cards import Card, Role, address_of
 from moothall.protocol.team.charter import Charter
 from moothall.protocol.team.trust import TrustRecord
@@ -92,6 +95,8 @@ class Registered(Fact):
     allow: tuple[str, ...] | None
     """Who besides its owner may give it work. Everyone, if absent."""
     offer: TeamOffer | None
+    version: Identifier = Field("", exclude_if=not_)
+    """A digest of its code and settings, by its owner's word."""
 
     @property
     def address(self) -> str:

@@ -12,7 +12,12 @@ from typing import Any, NamedTuple
 from pydantic import Field
 from pydantic_core import to_json
 
-from moothall.protocol.log import directory, oversight, studies  # noqa: F401  (they add to FACTS)
+from moothall.protocol.log import (  # noqa: F401  (they add to FACTS)
+    certifications,
+    directory,
+    oversight,
+    studies,
+)
 from moothall.protocol.log.facts import FACTS, Fact, artifacts_in
 from moothall.protocol.values import Value, digest_of, sha256
 

@@ -449,6 +449,8 @@ class Resumed(Fact):
     origin: Origin | None = None
     kept: tuple[Identifier, ...] = ()
     """The asker's processes that are still alive, and keep their leases."""
+    uncertified: bool = Field(False, exclude_if=not_)
+    """The room's certificate no longer covers it."""
 
 
 class Hosted(Fact):

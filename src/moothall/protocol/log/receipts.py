@@ -14,7 +14,8 @@ from pydantic import Field
 
 from moothall.protocol.log.signing import Signer
 from moothall.protocol.strings import Identifier
-from moothall.protocol.values import Digest, Value
+from moothall.protocol.team.certificates import Certificate
+from moothall.protocol.values import Digest, Share, Value
 from moothall.protocol.work.content import Artifact
 from moothall.protocol.work.verdicts import CommandRun, EvidenceKind, Independence, Outcome
 from moothall.protocol.work.workspace import StartingTree
@@ -46,6 +47,10 @@ class VerdictSummary(Value):
     """What the check did not read or run."""
     ran: CommandRun | None = Field(None, exclude_if=not_)
     """The command that it ran on a change. Where that is a secret, only its digest."""
+    score: Share | None = Field(None, exclude_if=lambda score: score is None)
+    """How sure the check was, from 0 to 1."""
+    abstained: bool = Field(False, exclude_if=not_)
+    """It was inconclusive, and left the draft to the checks that had passed it."""
 
 
 class UnsignedReceipt(Value):
@@ -69,6 +74,13 @@ class UnsignedReceipt(Value):
     """What the room's authors were given and did not see."""
     workspace: StartingTree | None = Field(None, exclude_if=not_)
     """What the artifact `changes.patch` is a change to."""
+    certificate: Certificate | None = Field(None, exclude_if=not_)
+    """How seldom this team's answers were shown to be wrong."""
+
+    @property
+    def passes(self) -> list[VerdictSummary]:
+        """The verdicts of the checks that did not abstain."""
+        return [verdict for verdict in self.verdicts if verdict.outcome == "pass"]
 
     @property
     def all_unseen(self) -> list[str]:

@@ -5,6 +5,7 @@ Every request can safely be sent twice. `hub/handlers` says who may send it, and
 
 # ruff: noqa: F403
 from moothall.protocol.requests.agents import *
+from moothall.protocol.requests.certificates import *
 from moothall.protocol.requests.erasures import *
 from moothall.protocol.requests.leases import *
 from moothall.protocol.requests.listings import *

@@ -20,6 +20,8 @@ class Register(Request[None]):
     allow: Annotated[tuple[Name, ...], Field(max_length=1000)] | None = None
     """The names of those who may give it work, besides you. Everyone, if absent."""
     offer: TeamOffer | None = None
+    version: Annotated[Identifier, Field(max_length=255)] = ""
+    """Changes whenever the agent's behaviour may have. Without it, no team of its is certified."""
     patterns: Patterns = ()
 
 

@@ -1,5 +1,6 @@
 """Requests with which an asker opens, hosts, answers, resumes and cancels rooms."""
 
+from operator import not_
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -107,6 +108,8 @@ class Resume(Request[None]):
     """A child room goes on only for whoever holds the work that it was opened for."""
     since: int | None = None
     """When the room's status last changed, as you saw it. If it has stopped anew, it stays so."""
+    version: Identifier = Field("", exclude_if=not_)
+    """That of the team which you now run. Under another, the room loses its certificate."""
     patterns: Patterns = ()
 
 

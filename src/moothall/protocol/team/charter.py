@@ -4,6 +4,7 @@ The opening event holds the charter, so a log always replays under the team that
 """
 
 from collections.abc import Container
+from operator import not_
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
@@ -11,9 +12,10 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from moothall.errors import SetupError
 from moothall.protocol.strings import Identifier, Reference, Schema
 from moothall.protocol.team.cards import HUB, Examples, Handle, Name, address_of
+from moothall.protocol.team.certificates import Certificate
 from moothall.protocol.team.flow import Flow
 from moothall.protocol.team.policy import POLICY_CHECK_PREFIX, Approvers, RoomPolicy
-from moothall.protocol.values import Value
+from moothall.protocol.values import Share, Value
 from moothall.protocol.work.spending import Budget
 from moothall.protocol.work.terms import ContainsTerms, JsonSchemaTerms, PythonTestsTerms, Terms
 from moothall.protocol.work.verdicts import EvidenceKind
@@ -49,6 +51,8 @@ class Member(Value):
     """The owner of whoever does its work. Set by the hub."""
     operator: bool = False
     """Whether the owner runs the hub. Set by the hub."""
+    version: Identifier = Field("", exclude_if=not_)
+    """The registered agent's, when it was seated. Set by the hub."""
 
     @property
     def address(self) -> str | None:
@@ -134,6 +138,8 @@ class Charter(Value):
     """In the order in which they run. Empty only if the user opened the gate."""
     attempts: PositiveInt = 4
     """How many drafts a task may submit at one step before it fails."""
+    min_score: Share = Field(0, exclude_if=not_)
+    """An answer that passes its checks with a lower score is withheld."""
     budget: Budget = Budget()
     patience: Annotated[float, Field(gt=0)] = 300
     """Seconds that work waits for a member that is offline."""
@@ -154,6 +160,10 @@ class Charter(Value):
     """The JSON Schema of a draft's data."""
     source: Identifier = ""
     """The digest of all that the team was built from."""
+    version: Identifier = Field("", exclude_if=not_)
+    """For certificates: a stricter digest, of all that could change an answer."""
+    certificate: Certificate | None = Field(None, exclude_if=not_)
+    """The one that held for this version when the room opened. Set by the hub."""
     origin: Origin | None = None
 
     @property

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from moothall.protocol.log.facts import Given
-from moothall.protocol.strings import Identifier
+from moothall.protocol.strings import Identifier, Schema
 from moothall.protocol.team.flow import Requirements
 from moothall.protocol.team.policy import RoomPolicy
 from moothall.protocol.values import JsonObject, Value
@@ -82,6 +82,8 @@ class Author(Value):
     instruction: str
     """How it was told to answer: by the asker, by its step and by any guidance."""
     models: tuple[str, ...]
+    output: Schema | None = None
+    """The JSON Schema that its data had to fit."""
 
 
 class Brief(Value):

@@ -8,6 +8,7 @@ from pydantic import Field, PrivateAttr
 from moothall.protocol.log.events import Event
 from moothall.protocol.log.facts import Judged, Limit, Status
 from moothall.protocol.log.receipts import Receipt, VerdictSummary
+from moothall.protocol.team.certificates import Certificate
 from moothall.protocol.team.policy import Approvers
 from moothall.protocol.team.trust import TrustMark
 from moothall.protocol.values import Json, Value
@@ -71,6 +72,10 @@ class Result(Value):
     """The answer's JSON data, if it has any."""
     assurance: list[EvidenceKind] = []
     """The kinds of evidence behind the answer. Empty if it was not checked."""
+    score: float | None = None
+    """The lowest score that a check gave the answer, if any gave one."""
+    certificate: Certificate | None = None
+    """A bound on how often answers like this one are wrong, as the receipt signs it."""
     models: list[str] = []
     """The models that wrote the answer."""
     same_model: bool = Field(False, exclude_if=not_)

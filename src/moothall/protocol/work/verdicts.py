@@ -7,12 +7,14 @@ from pydantic import AfterValidator, TypeAdapter
 from pydantic.dataclasses import dataclass
 
 from moothall.protocol.strings import Identifier
-from moothall.protocol.values import STRICT, JsonObject, Value
+from moothall.protocol.values import STRICT, JsonObject, Share, Value
 from moothall.protocol.work.authorship import Notes
 
 Outcome = Literal["pass", "reject", "inconclusive"]
-EvidenceKind = Literal["executed", "rule", "grounded", "judged", "approved"]
+EvidenceKind = Literal["executed", "rule", "grounded", "agreed", "judged", "approved"]
 Independence = Literal["same_owner", "other_owner", "operator"]
+MODEL_EVIDENCE = ("agreed", "judged")
+"""The kinds of evidence that a language model's calls give."""
 
 _MAX_TESTS = 200
 
@@ -61,6 +63,10 @@ class Verdict:
     """A model that the check ran itself, such as a classifier. Recorded calls name their own."""
     ran: CommandRun | None = None
     """The command that the check ran on a change. It goes into the receipt."""
+    score: Share | None = None
+    """How sure a pass is, from 0 to 1. A team can withhold an answer whose score is low."""
+    abstains: bool = False
+    """With `inconclusive`: the draft may go on, if an earlier check has passed it."""
 
 
 VERDICT_ADAPTER = TypeAdapter(Verdict)

@@ -99,7 +99,13 @@ def resume(room: Room, command: commands.Resume) -> list[Entry]:
     if alive and room.status == "running" and (limits, charter) == (old.budget, None):
         return []
     kept = tuple(sorted(alive))
-    resumed = facts.Resumed(budget=limits, charter=charter, origin=new.origin, kept=kept)
+    resumed = facts.Resumed(
+        budget=limits,
+        charter=charter,
+        origin=new.origin,
+        kept=kept,
+        uncertified=_loses_certificate(room, command),
+    )
     return [Entry(f"@{command.by}", resumed, ())]
 
 
@@ -136,6 +142,13 @@ def erase(room: Room, command: commands.Erase) -> list[Entry]:
         children=tuple(room.children),
     )
     return [Entry(f"@{command.by}" if command.by else HUB, erased)]
+
+
+def _loses_certificate(room: Room, command: commands.Resume) -> bool:
+    """Whether other code takes over, or the room gets a second chance that no tested case had."""
+    charter = room.charter
+    is_other_code = not charter.is_registered_team and command.version != charter.version
+    return charter.certificate is not None and (is_other_code or not room.is_open)
 
 
 def _changed_charter(room: Room, new: Charter) -> Charter:

@@ -14,9 +14,10 @@ from moothall.protocol.log.facts import Duty, Moved, Offered, Waiting
 from moothall.protocol.team.cards import HUB
 from moothall.protocol.team.flow import DONE, FAILED
 from moothall.protocol.work.board import GOAL
+from moothall.protocol.work.verdicts import MODEL_EVIDENCE
 from moothall.rules import budget
 from moothall.rules.flow import board, endings, floor, moves, polls
-from moothall.rules.gate import approvals, checks, rulings
+from moothall.rules.gate import approvals, checks, rulings, scores
 from moothall.rules.state.room import Room, replace
 from moothall.rules.state.task import TaskState
 
@@ -74,6 +75,8 @@ def _settle(room: Room, task: TaskState) -> list[Entry]:
     if task.poll:
         return polls.count_votes(room, task, task.poll)
     if task.pending_draft:
+        if too_low := scores.find_shortfall(room, task):
+            return [rulings.reject(room, task, too_low), *endings.end_room("rejected", too_low)]
         ruling = rulings.rule_on_draft(room, task, task.pending_draft)
         if ruling:
             return moves.release_message(room, task.pending_draft, ruling)
@@ -114,7 +117,8 @@ def _offer_next_check(room: Room, task: TaskState) -> list[Entry]:
     if check is None or (check.kind == "approved" and checks.needs_quorum(room, task)):
         return [polls.propose_conclusion(room, task)]
     # Checks that need no model cost nothing, so they run even on a spent budget.
-    ending = budget.end_if_overspent(room, checking=True) if check.kind == "judged" else None
+    needs_model = check.kind in MODEL_EVIDENCE
+    ending = budget.end_if_overspent(room, checking=True) if needs_model else None
     if ending:
         return [ending]
     offer = _offer(room, task, check.validator, "check", check.name)

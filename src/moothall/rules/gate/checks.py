@@ -101,4 +101,4 @@ def _pending_checks(room: Room, task: TaskState) -> list[GateCheck]:
 
 
 def _passed_checks(task: TaskState) -> set[str]:
-    return {verdict.check for verdict in task.verdicts if verdict.outcome == "pass"}
+    return {each.check for each in task.verdicts if each.outcome == "pass" or each.abstained}

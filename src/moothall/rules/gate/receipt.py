@@ -2,12 +2,15 @@
 
 from moothall.protocol.log.events import LogHead
 from moothall.protocol.log.receipts import UnsignedReceipt
+from moothall.protocol.team.certificates import Certificate
 from moothall.protocol.values import digest_of, sha256
 from moothall.rules.gate.authorship import room_authorship
 from moothall.rules.state.room import Room
 
 
-def build_receipt(room: Room, head: LogHead) -> UnsignedReceipt | None:
+def build_receipt(
+    room: Room, head: LogHead, certificate: Certificate | None
+) -> UnsignedReceipt | None:
     """Return the receipt of a room whose answer has just passed, or None if it had no checks."""
     answer = room.goal.result
     if answer is None or not room.charter.checks_answers:
@@ -24,4 +27,5 @@ def build_receipt(room: Room, head: LogHead) -> UnsignedReceipt | None:
         verdicts=tuple(verdict.summary for verdict in answer.verdicts),
         unseen=room_authorship(room).unseen,
         workspace=room.workspace.starting_tree if room.workspace else None,
+        certificate=certificate,
     )

@@ -4,7 +4,7 @@ from pydantic import ValidationError
 
 from moothall.protocol.log.events import Entry
 from moothall.protocol.log.facts import Drafted, Judged
-from moothall.protocol.team.charter import Member
+from moothall.protocol.team.charter import OUTPUT_CHECK, Member
 from moothall.protocol.work.authorship import share_a_model
 from moothall.protocol.work.board import GOAL
 from moothall.protocol.work.content import Completion
@@ -45,7 +45,8 @@ def record_verdict(room: Room, job: Job, verdict: Verdict) -> Entry:
         same_model=bool(model and share_a_model(model.split(", "), author_models)),
         unseen=authorship.notes_for_receipt(room, job.member, verdict.unseen),
         ran=authorship.run_for_receipt(room, job.member, verdict.ran),
-        **VERDICT_ADAPTER.dump_python(verdict, exclude={"model", "unseen", "ran"}),
+        abstained=verdict.abstains and _may_abstain(room, job, verdict),
+        **VERDICT_ADAPTER.dump_python(verdict, exclude={"model", "unseen", "ran", "abstains"}),
     )
     audience = (job.member,) if job.check.hidden else (job.member, draft.author)
     return Entry(job.member, judged, audience)
@@ -71,6 +72,14 @@ def reusable_verdicts(room: Room, task: TaskState, draft: Drafted) -> tuple[Judg
     due = {check.name for check in checks_for(room, task, draft.author)}
     reusable = due & {check.name for check in room.charter.checks}
     return tuple(verdict for verdict in earlier.verdicts if verdict.check in reusable)
+
+
+def _may_abstain(room: Room, job: Job, verdict: Verdict) -> bool:
+    """Whether the draft would still be a checked one. The policy's checks must always decide."""
+    assert job.check is not None
+    earlier = room.tasks[job.task].verdicts
+    has_passed = any(each.outcome == "pass" and each.check != OUTPUT_CHECK for each in earlier)
+    return verdict.outcome == "inconclusive" and has_passed and not job.check.is_from_policy
 
 
 def _independence(author: Member, validator: Member) -> Independence:

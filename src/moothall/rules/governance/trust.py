@@ -10,7 +10,14 @@ from dataclasses import dataclass, field
 from moothall.protocol.log.receipts import VerdictSummary
 from moothall.protocol.team.trust import TrustMark, TrustRecord
 
-_WEIGHTS = {"executed": 1.0, "approved": 1.0, "grounded": 0.7, "rule": 0.5, "judged": 0.3}
+_WEIGHTS = {
+    "executed": 1.0,
+    "approved": 1.0,
+    "grounded": 0.7,
+    "rule": 0.5,
+    "agreed": 0.5,
+    "judged": 0.3,
+}
 _HALF_LIFE = 30 * 86_400_000
 _MAX_WEIGHT_PER_ASKER = 0.25
 """The most that all of one asker's rooms can weigh for anyone else, since askers choose the checks.

@@ -46,7 +46,7 @@ def drafted(room: Room, fact: facts.Drafted) -> Room:
 
 
 def judged(room: Room, fact: facts.Judged) -> Room:
-    """Add a conclusive verdict to the pending draft."""
+    """Add a conclusive verdict, or an abstention, to the pending draft."""
     job = room.jobs[fact.work]
     task = room.tasks[job.task]
     room = room.without_jobs(job).with_task(task, verdicts=(*task.verdicts, fact))

@@ -65,6 +65,8 @@ def resumed(room: Room, fact: facts.Resumed) -> Room:
         room = room.with_task(task, failed_speakers=frozenset(), votes=votes, visits=visits)
 
     changes = {"budget": fact.budget, "origin": fact.origin}
+    if fact.uncertified:
+        changes["certificate"] = None
     charter = (fact.charter or room.charter).model_copy(update=changes)
     room = replace(
         room,

@@ -86,7 +86,7 @@ class TaskState:
     pending_draft: Drafted | None = None
     """The draft that waits at the gate."""
     verdicts: tuple[Judged, ...] = ()
-    """The conclusive verdicts on the pending draft."""
+    """The conclusive verdicts and the abstentions on the pending draft."""
     has_quorum: bool = False
     rejections: tuple[RejectedDraft, ...] = ()
     """The rejections at each step since that step's last accepted draft."""

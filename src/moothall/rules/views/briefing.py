@@ -162,6 +162,7 @@ def _describe_author(room: Room, task: TaskState, draft: facts.Drafted) -> Autho
         handle=draft.author,
         instruction=_with_guidance(room, draft.author, *instructions),
         models=authorship.models_behind(room, draft),
+        output=room.charter.output if checks.delivers(room, task) else None,
     )
 
 

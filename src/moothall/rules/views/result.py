@@ -7,6 +7,7 @@ from moothall.protocol.log.events import Event
 from moothall.protocol.views.results import DraftRecord, Question, Result
 from moothall.rules.flow import board
 from moothall.rules.gate.authorship import room_authorship
+from moothall.rules.gate.scores import lowest_score
 from moothall.rules.state.room import Room
 from moothall.rules.views.readers import OVERSEER, Reader
 
@@ -23,7 +24,7 @@ def build_result(
     endings = (fact for fact in reversed(readable) if isinstance(fact, facts.Ended))
     ended = None if room.is_open else next(endings, None)
     receipt = ended.receipt if ended else None
-    final_verdicts = receipt.verdicts if receipt else ()
+    final_verdicts = receipt.passes if receipt else []
     answer = room.goal.result if room.status == "delivered" else None
     tally = room.tally.with_in_flight()
     tasks = board.task_records(room, max_closed=None)
@@ -37,6 +38,8 @@ def build_result(
         data=answer.content.data if answer else None,
         artifacts=list(answer.content.artifacts) if answer else [],
         assurance=sorted({verdict.kind for verdict in final_verdicts}),
+        score=lowest_score(final_verdicts),
+        certificate=receipt.certificate if receipt else None,
         models=list(answer.models) if answer else [],
         same_model=any(verdict.same_model for verdict in final_verdicts),
         unseen=receipt.all_unseen if receipt else list(room_authorship(room).unseen),

@@ -58,9 +58,7 @@ async def solve_by_script(
 
     `run` returns a script's output, or None if the script fails.
     """
-    instruction = work.draft.instruction if work.draft else work.instruction
-    request = Passage(f"{problem}\n{instruction}".strip(), whole=True)
-    passages = (*_EXAMPLE, *input_materials(work, required=True), *_earlier_rooms(work), request)
+    passages = (*_EXAMPLE, *problem_passages(work, problem))
     # Calls that were recorded before this delivery are replayed first, so they count as no try.
     tries = len(work.context.brief.calls) + _TRIES_PER_DELIVERY
     for number in range(1, tries + 1):
@@ -73,6 +71,13 @@ async def solve_by_script(
             without_float_noise = Decimal(f"{result:.15g}").normalize()
             return ScriptSolution(script, without_float_noise)
     return None
+
+
+def problem_passages(work: Work, problem: str) -> tuple[Passage, ...]:
+    """Return the problem with its inputs, for a model that is to solve it without a draft."""
+    instruction = work.draft.instruction if work.draft else work.instruction
+    request = Passage(f"{problem}\n{instruction}".strip(), whole=True)
+    return (*input_materials(work, required=True), *_earlier_rooms(work), request)
 
 
 def _earlier_rooms(work: Work) -> Iterator[Passage]:

@@ -12,6 +12,7 @@ from moothall.protocol.log.facts import FINAL_ENDINGS
 from moothall.protocol.team.charter import Charter
 from moothall.protocol.views.results import Result
 from moothall.rules.state.room import Room
+from moothall.teams.run.certified import as_certified
 from moothall.teams.run.connect import connect
 from moothall.teams.run.start import prepare_team
 from moothall.teams.run.workspace import finish_upload, own_project
@@ -70,7 +71,10 @@ async def resume_room(
         team = team.with_budget(limits)
         if log.state.workspace:
             team = team.with_workspace_budget()
-        async with team.build_resources(address) as resources:
+        async with (
+            as_certified(client.hub, team) as version,
+            team.build_resources(address) as resources,
+        ):
             resources.project = own_project(client, log.state)
             resources.has_workspace = log.state.workspace is not None
             inputs = await log.fetch_inputs(client.hub)
@@ -80,6 +84,7 @@ async def resume_room(
                 charter=new_charter,
                 budget=override_budget(new_charter.budget if force else charter.budget, limits),
                 force=force,
+                version=version,
                 patterns=custom_patterns(resources.redact),
             )
             await room.resume(log, with_team)

@@ -23,6 +23,7 @@ from moothall.protocol.views.results import Result
 from moothall.runtime.context import WorkContext
 from moothall.runtime.resources import RunResources
 from moothall.runtime.worker import FALLBACK_VALIDATOR, Worker
+from moothall.teams.run.certified import as_certified
 from moothall.teams.run.connect import connect
 from moothall.teams.run.options import RunOptions, load_inputs
 from moothall.teams.run.workspace import open_workspace
@@ -70,6 +71,7 @@ async def run_team_on(
     team = team.with_budget(options.get("budget"))
     spec = team.spec
     async with AsyncExitStack() as stack:
+        version = "" if parent else await stack.enter_async_context(as_certified(client.hub, team))
         earlier = None
         inherited: list[Given] = []
         if earlier_room := options.get("after"):
@@ -90,7 +92,7 @@ async def run_team_on(
         charter, worker = await prepare_team(team, inputs, resources)
         request = requests.Open(
             key=options.get("key") or secrets.token_hex(16),
-            charter=charter,
+            charter=charter.model_copy(update={"version": version}),
             asked=asked,
             inputs=tuple(inputs),
             recalled=recalled,
@@ -109,7 +111,7 @@ async def run_team_on(
             await gather_or_cancel([first_copy, workspace.upload(client.hub, room.id)])
         # Under a random key, a room is "not new" only because a broken link sent the request twice.
         if options.get("key") and not room.is_new:
-            await room.resume(await room.read_log())
+            await room.resume(await room.read_log(), requests.Resume(room=room.id, version=version))
         return team.with_typed_data(await room.follow(worker, through_pauses=True))
 
 

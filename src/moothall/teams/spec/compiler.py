@@ -24,8 +24,16 @@ from moothall.runtime.executor import Executor
 from moothall.teams.spec.members import HubMember, LocalMember, as_member
 from moothall.teams.spec.team_spec import TeamSpec
 
-_CHEAPEST_FIRST = ("rule", "executed", "grounded", "judged", "approved")
-_COPIED_OPTIONS = ("attempts", "budget", "patience", "reply_seconds", "stall", "recruits")
+_CHEAPEST_FIRST = ("rule", "executed", "grounded", "agreed", "judged", "approved")
+_COPIED_OPTIONS = (
+    "attempts",
+    "min_score",
+    "budget",
+    "patience",
+    "reply_seconds",
+    "stall",
+    "recruits",
+)
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,8 @@ class LoadedTeam:
     """Replaces every model that the team names, as `--model` does."""
     replayer: "Replayer | None" = None
     """In an eval, records the team's model calls and replays earlier ones."""
+    version_under_test: str = ""
+    """While it is being certified. Its rooms then have this version, and so no certificate."""
     run_as_member: "Callable[[LoadedTeam, Work], Awaitable[object]] | None" = None
     """Runs a team in a child room, for a lead's sub-teams. That code is built on this package."""
 

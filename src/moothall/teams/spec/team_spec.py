@@ -114,6 +114,8 @@ class TeamSpec(Options):
     pydantic model or any other type."""
     attempts: PositiveInt = 4
     """How many drafts each task or step may take."""
+    min_score: Annotated[float, Field(ge=0, le=1)] = 0
+    """An answer that passes its checks with a lower score, or with none, is withheld."""
     budget: BudgetOption = Budget()
     """The most that each room may spend."""
     patience: PositiveFloat = 300

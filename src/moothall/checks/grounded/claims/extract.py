@@ -9,6 +9,7 @@ from typing import Literal
 from moothall.checks.grounded.claims.blocks import Block, split_blocks
 from moothall.checks.grounded.claims.code_blocks import Place
 from moothall.checks.grounded.language import advice, phrases
+from moothall.checks.grounded.language.questions import options_in
 from moothall.formats.text import collapse_spaces
 from moothall.parsing.quotations.citations import split_cited_sentences
 from moothall.search.words import split_words
@@ -121,13 +122,18 @@ class _ClaimReader:
             if split_words(clause.replace("the source", "")):
                 yield _classify(clause, cites)
 
+    def _is_bare(self, text: str) -> bool:
+        """Return whether it is only a name or a figure. A title may read like a sentence."""
+        if text.rstrip(".") in options_in(self._question).rstrip("?").split(" or "):
+            return True
+        return len(text.split()) <= _MAX_ANSWER_WORDS and phrases.is_fragment(text)
+
     def _with_context(self, claim: Claim, block: Block) -> Claim:
         if claim.kind != "statement":
             return claim
         if block.kind != "heading":
             claim = replace(claim, heading=self._heading)
-        is_bare = len(claim.text.split()) <= _MAX_ANSWER_WORDS and block.kind == "paragraph"
-        if not self._is_answered and is_bare and phrases.is_fragment(claim.text):
+        if not self._is_answered and block.kind == "paragraph" and self._is_bare(claim.text):
             return replace(claim, kind="answer", context=self._question)
         if not self._is_answered and phrases.ELLIPSIS.match(claim.text):
             return replace(claim, context=self._question)

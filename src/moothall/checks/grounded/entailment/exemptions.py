@@ -11,7 +11,7 @@ from moothall.checks.grounded.entailment.tester import (
 )
 from moothall.checks.grounded.language import advice, phrases
 from moothall.checks.grounded.language.presuppositions import COMMONPLACE
-from moothall.checks.grounded.language.questions import compares_options
+from moothall.checks.grounded.language.questions import compares_options, options_in
 from moothall.checks.grounded.language.vocabulary import Vocabulary, topic_words
 from moothall.models.entailment.model import Relation
 
@@ -33,6 +33,20 @@ def find_exemption(tester: ClaimTester, claim: Claim, relation: Relation) -> str
     if claim.place == "data" and _is_setting(tester, claim):
         return "setting"
     return None
+
+
+def compares_across_passages(tester: ClaimTester, answer: Claim) -> bool:
+    """Return whether it picks the earlier or larger of options that no one passage has together.
+
+    The model cannot compare those, and finds the right one contradicted as often as the wrong one.
+    """
+    if not compares_options(answer.context) or tester.cited_words(answer).missing_words(
+        answer.text
+    ):
+        return False
+    names = tester.names_in(options_in(answer.context))
+    passages = tester.sources.citable_texts(answer.cites)
+    return all(Vocabulary([passage]).missing_words(*names) for passage in passages)
 
 
 def _may_be_derived(tester: ClaimTester, answer: Claim, relation: Relation) -> bool:

@@ -7,7 +7,7 @@ from moothall.checks.grounded.entailment.computed_figures import (
     holds_with_computed_figures,
     misnames_a_figure,
 )
-from moothall.checks.grounded.entailment.exemptions import find_exemption
+from moothall.checks.grounded.entailment.exemptions import compares_across_passages, find_exemption
 from moothall.checks.grounded.entailment.tester import (
     MAX_ALTERNATIVES,
     MAX_CLAIM_TOKENS,
@@ -41,6 +41,7 @@ _NOT_TESTED = {
     "advice": "advice and opinions that assert no fact",
     "question": "what the draft's questions imply",
     "answer": "whether a bare answer is the one to its question, though no passage contradicts it",
+    "comparison": "whether the answer is the right one of the options that it compares",
     "computed": "whether computed figures are of what the draft says they are",
 }
 
@@ -78,6 +79,10 @@ def _examine(tester: ClaimTester, claim: Claim) -> str:
 
     claim = _with_subject_named(tester, claim)
     is_supported, relation = tester.test(claim)
+    if claim.kind in ("statement", "answer"):
+        tester.support.append(relation.entailed)
+    if claim.kind == "answer" and compares_across_passages(tester, claim):
+        return "comparison"
     if is_supported:
         return "holds"
     if kind := find_exemption(tester, claim, relation):

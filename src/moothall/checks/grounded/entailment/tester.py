@@ -37,6 +37,8 @@ class ClaimTester:
         self._supports: dict[tuple[tuple[str, ...], str], SupportTester] = {}
         self._vocabulary_of = cache(lambda cites: Vocabulary(sources.citable_texts(cites)))
         self.models_used: dict[str, None] = {}
+        self.support: list[float] = []
+        """For each statement and answer so far, the probability that its passages entail it."""
 
     def test(self, claim: Claim) -> tuple[bool, Relation]:
         """Return whether the cited passages support the claim, and the model's probabilities."""

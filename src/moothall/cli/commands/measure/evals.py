@@ -1,46 +1,47 @@
 """`eval` and `calibrate`: measure a team on cases, or its checks on labelled drafts."""
 
 import sys
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from moothall.cli.arguments import AsJson, Hub, Model, TeamName, parse_pairs
 from moothall.cli.display import output
+from moothall.cli.progress import progress_bar, run_or_exit
 from moothall.errors import SetupError
 
 if TYPE_CHECKING:
     from moothall.client.address import HubAddress
     from moothall.teams.spec.loaded import LoadedTeam
 
-T = TypeVar("T")
 Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Take only the first N.")]
+Cases = Annotated[
+    Path, typer.Argument(metavar="CASES", help="A file of cases: JSONL, CSV, Excel or YAML.")
+]
+Score = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SCORER", help="exact, numeric, f1, tests, CHECK=VALUE, FILE.py:NAME."),
+]
+Concurrency = Annotated[int | None, typer.Option(metavar="N", help="How many cases run at once.")]
+Budget = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=LIMIT", help="A total of tokens, usd or seconds for all cases."),
+]
+Recording = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Where model calls are recorded.")
+]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Start anew, and replay no model call.")]
 
 
 def evaluate(
     team: TeamName,
-    cases: Annotated[
-        Path, typer.Argument(metavar="CASES", help="A file of cases: JSONL, CSV, Excel or YAML.")
-    ],
-    score: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="SCORER", help="exact, numeric, f1, tests, CHECK=VALUE, FILE.py:NAME."
-        ),
-    ] = None,
+    cases: Cases,
+    score: Score = None,
     limit: Limit = None,
     repeats: Annotated[int, typer.Option(metavar="N", help="How often to run each case.")] = 1,
-    concurrency: Annotated[
-        int | None, typer.Option(metavar="N", help="How many cases run at once.")
-    ] = None,
-    budget: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=LIMIT", help="A total of tokens, usd or seconds for all cases."),
-    ] = None,
+    concurrency: Concurrency = None,
+    budget: Budget = None,
     model: Model = None,
     against: Annotated[
         str | None,
@@ -58,9 +59,7 @@ def evaluate(
         float, typer.Option(min=0, max=1, metavar="SHARE", help="Fail if a larger share is wrong.")
     ] = 1,
     fresh: Fresh = False,
-    recording: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Where model calls are recorded.")
-    ] = None,
+    recording: Recording = None,
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the report as a web page.")
     ] = None,
@@ -101,12 +100,12 @@ def evaluate(
         html.touch()  # a bad path should fail before anything is spent
 
     how_to_resume = f"The same command{', without --fresh,' if fresh else ''} carries on"
-    with _progress_bar(sum(len(each.cases) for each in evals) * repeats) as advance:
+    with progress_bar(sum(len(each.cases) for each in evals) * repeats) as advance:
 
         def on_trial(trial: Trial) -> None:
             advance(trial.grade if len(teams) == 1 else None)  # two teams' grades do not add up
 
-        report, *others = _run_or_exit(run_evals(evals, options, address, on_trial), how_to_resume)
+        report, *others = run_or_exit(run_evals(evals, options, address, on_trial), how_to_resume)
 
     problems = report.shortfalls(min_right, max_wrong)
     for other in others:
@@ -170,11 +169,11 @@ def calibrate(
         loaded = build_ask_team(model, check or (), Path(), on_hub=False)
     labelled = calibration.load_drafts(drafts, loaded, limit)
     address = HubAddress.find(hub)
-    with _progress_bar(len(labelled)) as advance:
+    with progress_bar(len(labelled)) as advance:
         calibrating = calibration.calibrate(
             loaded, labelled, address, fresh=fresh, on_draft=advance
         )
-        report = _run_or_exit(calibrating, "The calls so far are recorded")
+        report = run_or_exit(calibrating, "The calls so far are recorded")
     if as_json:
         output.print_json(report)
     else:
@@ -192,33 +191,3 @@ def _load_team(team: str, model: str | None, address: "HubAddress | None") -> "L
         raise SetupError(f"{team} is the hub's team, and has its own models. Name none.")
     handle = team.removeprefix("@")
     return Team(handle, [{"hub": handle}], checks=[]).loaded
-
-
-def _run_or_exit(main: Coroutine[None, None, T], if_interrupted: str) -> T:
-    from moothall.cli.signals import run_until_stopped
-
-    try:
-        with redirect_stdout(sys.stderr):  # stdout is for the report
-            return run_until_stopped(main)
-    except KeyboardInterrupt:
-        print(f"Interrupted. {if_interrupted}.", file=sys.stderr)
-        raise typer.Exit(130) from None
-
-
-@contextmanager
-def _progress_bar(total: int) -> Iterator[Callable[..., None]]:
-    """Yield a function to call after each case, with the case's grade if that is to be counted."""
-    from collections import Counter
-
-    from tqdm import tqdm  # unlike Rich, it also reports progress to a CI log
-
-    grades = Counter[str]()
-    with tqdm(total=total, unit="case", mininterval=0.1 if sys.stderr.isatty() else 30) as bar:
-
-        def advance(grade: str | None = None) -> None:
-            if grade:
-                grades[grade] += 1
-                bar.set_postfix(grades, refresh=False)
-            bar.update()
-
-        yield advance

@@ -17,9 +17,9 @@ sample:
 agents:
   analyst:
     instructions: >-
-      You are a data analyst. Write a pandas script that prints the figures which answer the
-      question, and saves one labelled chart as a PNG. Then answer plainly, with only figures that
-      the script printed.
+      You are a data analyst. Write a short pandas script. It must print() the numbers that answer
+      the question, and then save one labelled chart as chart.png. Afterwards answer in a few plain
+      sentences, with the numbers that the script printed and no others.
     tools:
       - python: {needs: [pandas, matplotlib], saves: analysis.py}
 checks:

@@ -1,7 +1,7 @@
 """Take stock of a team before it runs: the user's functions and values, and the files it names.
 
-A room's fingerprint is lenient, so that a room can be resumed after most edits. An eval must be
-strict, or it would report the grades of the old code as those of the new.
+A room's fingerprint is lenient, so that a room can be resumed after most edits. An eval and a
+certificate must be strict, or they would give the grades of the old code as those of the new.
 """
 
 import dataclasses
@@ -16,9 +16,11 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from moothall.adapters.subprocesses import CommandRunner, InterpreterRunner
-from moothall.evals.checkpoint import user_files
+from moothall.models.spec import ModelSpec
 from moothall.protocol.values import sha256
+from moothall.runtime.work import Draft, Work
 from moothall.teams.spec.loaded import LoadedTeam
+from moothall.teams.version import user_files
 from moothall.tools.files import Files
 from moothall.tools.mcp.config import McpServerOptions
 
@@ -29,7 +31,7 @@ _MAX_DEPTH = 40
 class Inventory:
     """Walks all that a team refers to, and collects what would change its behaviour."""
 
-    def __init__(self, team: LoadedTeam) -> None:
+    def __init__(self, team: object) -> None:
         self.files: set[Path] = set()
         """The files that the team's settings name, such as knowledge and programs."""
         self._findings: list[str] = []
@@ -80,7 +82,7 @@ class Inventory:
             case type() if _is_user_class(value):
                 own = {k: v for k, v in vars(value).items() if k == "__call__" or k[:2] != "__"}
                 return (own, value.__bases__), True
-            case type() | ModuleType():
+            case type() | ModuleType() | Work() | Draft():  # an agent may keep its past work
                 return (), False
             case staticmethod() | classmethod():
                 return (value.__func__,), True
@@ -100,7 +102,9 @@ class Inventory:
             case LoadedTeam():  # that of a team within the team, too
                 self._findings.append(value.compile(None).charter.model_dump_json())
                 self._findings += (model.model_dump_json(fallback=repr) for model in value.models)
-                return (value.spec,)
+                return (value.spec, value.models)
+            case ModelSpec(is_local=True) if value.name.endswith(".gguf"):
+                self.files.add(Path(value.name.partition(":")[2]).expanduser().absolute())
             case CommandRunner():
                 line = value.line
                 words = re.findall(r"[^\s;&|<>'\"=()]+", line) if isinstance(line, str) else line

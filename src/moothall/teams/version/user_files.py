@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
+from types import ModuleType
 
 from moothall.config.paths import walk_files
 from moothall.parsing.code.bindings import parse_python
@@ -28,7 +29,7 @@ _SOURCE_SUFFIXES = {
 }
 _NOT_SOURCE_FOLDERS = {"node_modules", "site-packages", "__pycache__", "target"}
 _PACING_OPTIONS = ("budget", "concurrency", "on_trial")
-"""Options of `evaluate` that a script may change in order to carry on."""
+"""Options of `evaluate` and `certify` that a script may change in order to carry on."""
 
 
 @cache
@@ -49,6 +50,22 @@ def _library_folders() -> tuple[Path, ...]:
         Path(paths["scripts"]),
         Path(site.getusersitepackages()),
     )
+
+
+def loaded_modules() -> set[Path]:
+    """Return the files of the user's modules that this process has imported."""
+    modules = (each for each in sys.modules.copy().values() if isinstance(each, ModuleType))
+    files = (vars(module).get("__file__") for module in modules)
+    return {Path(file).absolute() for file in files if file and is_user_file(file)}
+
+
+def file_stamp(path: Path) -> tuple[int, int] | None:
+    """Return what changes whenever the file does, and is quick to read."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
 
 
 def file_digest(path: Path) -> str:
@@ -75,7 +92,7 @@ def _source_digest(content: bytes) -> str:
     if tree is None:
         return sha256(content)
     for node in ast.walk(tree):
-        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("evaluate"):
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("evaluate", "certify")):
             node.keywords = [
                 keyword for keyword in node.keywords if keyword.arg not in _PACING_OPTIONS
             ]
@@ -129,7 +146,9 @@ def installed_software() -> list[str]:
 
 
 def _packages_in(folders: Iterable[Path]) -> list[str]:
-    return sorted({found.name for folder in folders for found in folder.glob("*.dist-info")})
+    """Return each package with the digest of its list of files, which holds their digests."""
+    found = (each for folder in folders for each in folder.glob("*.dist-info"))
+    return sorted({f"{each.name} {file_digest(each / 'RECORD')}" for each in found})
 
 
 @cache

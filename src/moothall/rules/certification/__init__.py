@@ -1,0 +1,1 @@
+"""The statistics behind certificates, and when one holds for a room."""
