@@ -257,15 +257,23 @@ def test_a_model_that_cannot_be_had_stops_the_run_before_any_call(monkeypatch, c
     assert not model.prompts
 
 
-def test_a_comparison_across_passages_is_not_rejected_at_random_and_is_named_as_untested():
+@pytest.mark.parametrize(
+    "options",
+    [
+        "Smiles of a Summer Night or Two Idiots in Hollywood",
+        "Smiles of a Summer Night, Heat or Two Idiots in Hollywood",
+        "Heat, Smiles of a Summer Night, or Two Idiots in Hollywood",
+    ],
+)
+def test_a_comparison_across_passages_is_named_as_untested_and_has_no_support(options):
     def look():
         return [
             tools.Source("a", "Smiles of a Summer Night is a 1955 Swedish comedy film."),
             tools.Source("b", "Two Idiots in Hollywood is a 1988 American comedy film."),
         ]
 
-    goal = "Which film was released earlier, Smiles of a Summer Night or Two Idiots in Hollywood?"
     model = ScriptedModel([Use("look"), "Smiles of a Summer Night [a; b]"])
     team = Team("t", [Agent("a", model=model, tools=[look])], checks=["grounded"], attempts=1)
-    result = team.run_sync(goal)
+    result = team.run_sync(f"Which film was released first, {options}?")
     assert "the options that it compares" in " ".join(result.unseen)
+    assert result.score == 0

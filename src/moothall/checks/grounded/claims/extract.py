@@ -9,7 +9,7 @@ from typing import Literal
 from moothall.checks.grounded.claims.blocks import Block, split_blocks
 from moothall.checks.grounded.claims.code_blocks import Place
 from moothall.checks.grounded.language import advice, phrases
-from moothall.checks.grounded.language.questions import options_in
+from moothall.checks.grounded.language.questions import is_an_option
 from moothall.formats.text import collapse_spaces
 from moothall.parsing.quotations.citations import split_cited_sentences
 from moothall.search.words import split_words
@@ -124,7 +124,7 @@ class _ClaimReader:
 
     def _is_bare(self, text: str) -> bool:
         """Return whether it is only a name or a figure. A title may read like a sentence."""
-        if text.rstrip(".") in options_in(self._question).rstrip("?").split(" or "):
+        if is_an_option(text, self._question):
             return True
         return len(text.split()) <= _MAX_ANSWER_WORDS and phrases.is_fragment(text)
 

@@ -79,10 +79,11 @@ def _examine(tester: ClaimTester, claim: Claim) -> str:
 
     claim = _with_subject_named(tester, claim)
     is_supported, relation = tester.test(claim)
+    if claim.kind == "answer" and compares_across_passages(tester, claim):
+        tester.support.append(0)  # the model's figure would be noise
+        return "comparison"
     if claim.kind in ("statement", "answer"):
         tester.support.append(relation.entailed)
-    if claim.kind == "answer" and compares_across_passages(tester, claim):
-        return "comparison"
     if is_supported:
         return "holds"
     if kind := find_exemption(tester, claim, relation):

@@ -40,6 +40,12 @@ def options_in(question: str) -> str:
     return found["options"] if found else ""
 
 
+def is_an_option(text: str, question: str) -> bool:
+    """Return whether the text is one of the question's options. A title may have commas itself."""
+    option = regex.escape(text.rstrip("."))
+    return bool(regex.search(rf"(?:^|, | or ){option}(?:,| or |\??$)", options_in(question)))
+
+
 def compares_options(question: str) -> bool:
     return bool(options_in(question) and _COMPARATIVE.search(question))
 
