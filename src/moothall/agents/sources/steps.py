@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from moothall.agents import quotes
+from moothall.agents.llm.findings import Findings
 from moothall.agents.llm.mind import Mind
-from moothall.agents.llm.model_role import Findings, ModelRole
+from moothall.agents.llm.model_role import ModelRole
 from moothall.agents.llm.tool_menu import choose_search
 from moothall.agents.sources.closest import closest_passages
 from moothall.agents.sources.questions import questions_so_far, untried_questions, yet_to_try
