@@ -2,6 +2,7 @@
 
 import importlib.util
 import linecache
+import pkgutil
 import sys
 import traceback
 from importlib.machinery import ModuleSpec
@@ -11,6 +12,9 @@ from types import ModuleType
 from moothall.errors import SetupError, describe_error, suggest_name
 from moothall.formats.decoding import read_text
 from moothall.protocol.values import sha256
+
+_added_folders: set[str] = set()
+"""The entries that this module has added to sys.path."""
 
 
 def load_object(reference: str, folder: Path) -> object:
@@ -36,8 +40,7 @@ def _load_module(path: Path) -> ModuleType:
     module = importlib.util.module_from_spec(ModuleSpec(name, None, origin=str(path)))
     module.__file__ = str(path)
     sys.modules[name] = module
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # so that it can import the files beside it
+    _let_import_from(path.parent)
     # Tracebacks and `inspect` then show the source that ran, even if the file changes later.
     linecache.cache[str(path)] = (len(source), None, source.splitlines(keepends=True), str(path))
     try:
@@ -47,6 +50,29 @@ def _load_module(path: Path) -> ModuleType:
         cause = f"Loading {_failing_line(path, error)} raised {describe_error(error)}."
         raise SetupError(f"{cause} Mend that file.") from None
     return module
+
+
+def _let_import_from(folder: Path) -> None:
+    """Let a file import those beside it, even where another team has files of the same names."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+        _added_folders.add(str(folder))
+    if str(folder) not in _added_folders:
+        return
+    sys.path.remove(str(folder))
+    others = [entry for entry in sys.path if entry in _added_folders]
+    sys.path.insert(sys.path.index(others[0]) if others else len(sys.path), str(folder))
+
+    names = {sibling.name for sibling in pkgutil.iter_modules([str(folder)])}
+    shadowing = {name for name in names & sys.modules.keys() if _imported_from(name) in others}
+    for name in [name for name in sys.modules if name.partition(".")[0] in shadowing]:
+        del sys.modules[name]
+
+
+def _imported_from(name: str) -> str:
+    """Return the entry of sys.path in which a top-level module or package was found."""
+    file = Path(getattr(sys.modules[name], "__file__", None) or "")
+    return str(file.parent.parent if file.stem == "__init__" else file.parent)
 
 
 def _failing_line(path: Path, error: BaseException) -> str:
