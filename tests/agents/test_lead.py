@@ -32,7 +32,7 @@ def test_the_lead_names_the_skills_reads_the_cards_and_chooses(small):
     tasks = [{"to": "both", "text": "Advise"}, {"to": "c", "text": "Draw"}]
     replies = [
         {"skills": ["French", "law", "maps"]},
-        {"agent": "both", "others": ["c"]},
+        {"french": "both", "law": "both", "maps": "c"},
         {"move": "assign", "tasks": tasks, **({"in_order": False} if small else {})},
         {"move": "deliver", "names": ["c", "both"]},
     ]
@@ -66,7 +66,7 @@ def test_an_invitee_is_replaced_once_although_another_was_found_for_its_skills_t
     reserves = busy, expert("surveyor", "Maps and law"), expert("free", "Law")
     replies = [
         {"skills": ["law", "maps"]},
-        {"agent": "busy", "others": ["surveyor"]},
+        {"law": "busy", "maps": "surveyor"},
         {"agent": "free"},
         {"move": "conclude", "text": "Done"},
     ]
@@ -98,9 +98,25 @@ def test_where_one_agent_is_enough_it_gets_the_goal_and_nobody_talks():
 
 
 def test_an_agent_that_fits_the_goal_is_found_although_the_skill_is_badly_put():
-    replies = [{"skills": ["rain"]}, {"agent": "poet", "others": []}]
+    replies = [{"skills": ["rain"]}, {"agent": "poet"}]
     result, _, _ = ask(replies, expert("poet", "Writes poems"), goal="A poem on rain", small=True)
     assert result.answer == "poet: A poem on rain"
+
+
+def test_a_capable_lead_may_give_a_skill_to_an_agent_that_was_found_for_another():
+    replies = [{"skills": ["law", "maps"]}, {"law": "lawyer", "maps": "lawyer"}]
+    result, _, _ = ask(replies, expert("lawyer", "Law"), expert("surveyor", "Maps"))
+    assert result.answer == "lawyer: Go"
+
+
+def test_a_small_lead_leaves_a_mere_step_to_the_agent_that_fits_the_whole_goal():
+    reserves = expert("poet", "Writes poems"), expert("planner", "Plans a long meeting")
+    skills = {"skills": ["poems", "short meeting notes"]}
+    replies = [skills, {"poems": "poet", "short-meeting-notes": "planner"}]
+    replies.append({"poems": "poet", "short-meeting-notes": "poet"})
+    result, log, _ = ask(replies, *reserves, goal="Write poems", small=True)
+    assert log.of("polled")[0].voters == ("poet",)
+    assert result.answer == "poet: Write poems"
 
 
 def test_a_small_lead_can_have_each_task_build_on_those_before_it():
@@ -108,7 +124,7 @@ def test_a_small_lead_can_have_each_task_build_on_those_before_it():
     tasks = [{"to": "poet", "text": "Write"}, {"to": "linguist", "text": "Translate"}]
     replies = [
         {"skills": ["poems", "French"]},
-        {"agent": "poet", "others": ["linguist"]},
+        {"poems": "poet", "french": "linguist"},
         {"move": "assign", "tasks": tasks, "in_order": True},
         {"move": "deliver", "names": ["part-2"]},
     ]
@@ -118,7 +134,7 @@ def test_a_small_lead_can_have_each_task_build_on_those_before_it():
     assert result.answer == "linguist: Translate"
 
 
-BOTH_ARE_INVITED = {"skills": ["law", "maps"]}, {"agent": "lawyer", "others": ["surveyor"]}
+BOTH_ARE_INVITED = {"skills": ["law", "maps"]}, {"law": "lawyer", "maps": "surveyor"}
 ASKS_THE_LAWYER = {"move": "say", "text": "Whose is the field?", "to": "lawyer"}
 
 

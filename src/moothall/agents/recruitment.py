@@ -1,12 +1,13 @@
 """Form a team: name the skills that a goal needs, search for each, read the cards, and choose."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from moothall.agents.llm.model_role import ModelRole
 from moothall.formats.text import shorten
 from moothall.models.json_schemas import STRING_SCHEMA, array_schema, enum_schema, object_schema
+from moothall.protocol.team.cards import handle_for
 from moothall.protocol.values import Json, digest_of
 from moothall.protocol.work.board import Candidate
 from moothall.protocol.work.moves import Invite
@@ -18,18 +19,24 @@ _PLAN_KEY = "recruits"
 _MAX_SKILLS = 6
 _MAX_BOUNDED_SKILLS = 3
 _MAX_QUERY = 400
+_MIN_SKILL_FIT = 0.9
+"""A skill is a mere step unless an agent fits it this share as well as one fits the whole goal."""
 _WHICH_SKILLS = (
     "List as `skills` the separate things that the goal asks for, each in a few plain words. If it "
     "asks for one thing, list only that, and do not break it into steps."
 )
-_WHICH_AGENTS = (
-    "Choose the one `agent` that is best made for this goal. Only if the goal also asks for "
-    "another kind of work, which that agent cannot do, list the `others` that are needed."
+_WHICH_AGENT = "Choose the one `agent` that is best made for this goal."
+_WHICH_AGENT_FOR_EACH = (
+    "For each thing that is needed, name the agent that is best made for it. One agent may do "
+    "several."
 )
 _WHICH_ARE_LACKING = (
     " List as `lacking` any skill that none of them has and that the goal cannot do without, or "
     "leave that key out."
 )
+
+_Found = dict[str, Sequence[Candidate]]
+"""The agents that searches have found, by their queries."""
 
 
 @dataclass(frozen=True)
@@ -65,12 +72,12 @@ async def plan_team(role: ModelRole) -> TeamPlan:
     # A skill that is badly put must not hide an agent that fits the goal itself.
     goal = shorten(role.work.goal, _MAX_QUERY)
     by_goal = await _search(role, [goal])
-    return await _choose(role, by_goal | found if any(by_goal.values()) else found)
+    return await _choose(role, found, by_goal if any(by_goal.values()) else {})
 
 
 async def plan_for_skills(role: ModelRole, skills: Sequence[str]) -> TeamPlan:
     """Search for each skill, and let the model choose among what is found."""
-    return await _choose(role, await _search(role, skills))
+    return await _choose(role, await _search(role, skills), {})
 
 
 async def plan_replacements(role: ModelRole, declined: Sequence[str]) -> TeamPlan:
@@ -80,47 +87,77 @@ async def plan_replacements(role: ModelRole, declined: Sequence[str]) -> TeamPla
     return await plan_for_skills(role, skills)
 
 
-async def _search(role: ModelRole, skills: Sequence[str]) -> dict[str, Sequence[Candidate]]:
+async def _search(role: ModelRole, skills: Sequence[str]) -> _Found:
     wanted = list(dict.fromkeys(filter(None, map(str.strip, skills))))[:_MAX_SKILLS]
     shown = tuning_for(role.model).max_candidates
     return {skill: (await role.work.context.search_agents(skill))[:shown] for skill in wanted}
 
 
-async def _choose(role: ModelRole, found: Mapping[str, Sequence[Candidate]]) -> TeamPlan:
+async def _choose(role: ModelRole, by_skill: _Found, by_goal: _Found) -> TeamPlan:
+    """Ask for an agent for each skill. Asked for a team, a small model lists look-alikes."""
+    found = by_goal | by_skill
     cards = {each.handle: each.description for candidates in found.values() for each in candidates}
     if not cards:
         return TeamPlan({}, missing=list(found))
     if len(cards) == 1 and all(found.values()):
         return TeamPlan({handle: list(found) for handle in cards})
-    choice = await _read_cards(role, cards, list(found))
-    chosen = {
-        handle: [skill for skill in found if any(each.handle == handle for each in found[skill])]
-        for handle in (choice["agent"], *choice.get("others", ()))
+
+    skills = [skill for skill in by_skill if by_skill[skill]]
+    if len(skills) < 2:
+        choice = await _read_cards(role, cards, found, _WHICH_AGENT, {"agent": list(cards)})
+        return TeamPlan(
+            {choice["agent"]: skills or list(by_goal)}, missing=choice.get("lacking", ())
+        )
+
+    skills_by_key: dict[str, str] = {}
+    for skill in skills:
+        skills_by_key[handle_for(skill, ["lacking", *skills_by_key])] = skill
+    is_bounded = tuning_for(role.model).bounds_replies
+    options = {
+        key: _options_for(by_skill[skill], *by_goal.values()) if is_bounded else list(cards)
+        for key, skill in skills_by_key.items()
     }
+    # A key keeps only the Latin letters of its skill.
+    keys = (f"`{k}`" if s.isascii() else f"`{k}` ({s})" for k, s in skills_by_key.items())
+    request = f"{_WHICH_AGENT_FOR_EACH} The keys are {', '.join(keys)}."
+    choice = await _read_cards(role, cards, by_skill, request, options)
+    chosen: dict[str, list[str]] = {}
+    for key, skill in skills_by_key.items():
+        chosen.setdefault(choice[key], []).append(skill)
     return TeamPlan(chosen, missing=choice.get("lacking", ()))
 
 
+def _options_for(for_skill: Sequence[Candidate], for_goal: Sequence[Candidate] = ()) -> list[str]:
+    """Return whom a small model may pick for a skill. It lists the steps of one job as skills."""
+    is_mere_step = for_goal and for_skill[0].fit < _MIN_SKILL_FIT * for_goal[0].fit
+    return _handles(for_goal[:1]) if is_mere_step else _handles(for_skill, for_goal)
+
+
+def _handles(*found: Sequence[Candidate]) -> list[str]:
+    return list(dict.fromkeys(each.handle for candidates in found for each in candidates))
+
+
 async def _read_cards(
-    role: ModelRole, cards: Mapping[str, str], skills: Sequence[str]
+    role: ModelRole,
+    cards: Mapping[str, str],
+    needs: Collection[str],
+    request: str,
+    options: Mapping[str, Sequence[str]],
 ) -> dict[str, Any]:
-    """Ask for one agent first. Asked for a list, a small model fills it."""
-    tuning = tuning_for(role.model)
-    others = array_schema(enum_schema(cards), tuning.list_limit(_MAX_BOUNDED_SKILLS - 1))
-    fields: dict[str, Json] = {"agent": enum_schema(cards), "others": others}
-    required = list(fields) if tuning.bounds_replies else ["agent"]
-    request = _WHICH_AGENTS
-    if tuning.offers_way_out:
-        fields["lacking"] = array_schema(enum_schema(skills), None)
+    """Return the handle that the model picks for each key of `options`, and what is `lacking`."""
+    fields: dict[str, Json] = {key: enum_schema(handles) for key, handles in options.items()}
+    if tuning_for(role.model).offers_way_out:
+        fields["lacking"] = array_schema(enum_schema(needs), None)
         request += _WHICH_ARE_LACKING
     lines = [
         "The agents that a search found, as they describe themselves:",
         *(f"{handle}: {' '.join(description.split())}" for handle, description in cards.items()),
-        f"\nWhat is needed: {'; '.join(skills)}",
+        f"\nWhat is needed: {'; '.join(needs)}",
         request,
     ]
     question = "\n".join(lines)
     purpose = f"agents {digest_of(question)[:12]}"
-    return await _as_recruiter(role).decide(purpose, question, object_schema(required, **fields))
+    return await _as_recruiter(role).decide(purpose, question, object_schema(options, **fields))
 
 
 def _as_recruiter(role: ModelRole) -> ModelRole:
