@@ -55,6 +55,7 @@ def test_the_sample_runs_from_the_command_line(provider, monkeypatch):
         (LETTER.replace("a library", "[Employer]"), "placeholder"),
         (LETTER.replace("25", "250"), "250 is not in the CV"),
         (LETTER.replace("25 help articles", "for 12 years"), "12 is not in the CV"),
+        (LETTER.replace("25 help articles", "replies to customers' questions"), "from the posting"),
         (LETTER.replace("there", "for my PhD"), "no doctorate"),
         (LETTER.replace("Sample Applicant", "Someone Else"), "Sign with"),
         (LETTER.replace("hiring team", "Dr Nobody"), "no such person"),
@@ -64,6 +65,28 @@ def test_a_cover_letter_is_held_to_the_posting_and_the_cv(wrong, reason):
     result = run("cover-letter", [wrong, LETTER, PASS])
     assert result.answer == LETTER
     assert reason in reasons(result)[0]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "passes"),
+    [
+        ("I wrote help articles and can answer your customers' technical questions.", True),
+        ("I noticed that you run the booking system for 12 ferry routes.", True),
+        ("I am excited to answer customers' technical questions.", True),
+        ("I've answered customers' technical questions.", False),
+        ("I also answered customers' technical questions.", False),
+    ],
+)
+def test_the_postings_duties_may_be_named_but_not_claimed_as_experience(sentence, passes):
+    letter = LETTER.replace("I wrote 25", f"{sentence} I wrote 25")
+    result = run("cover-letter", [letter, PASS] if passes else [letter, LETTER, PASS])
+    assert bool(reasons(result)) != passes
+
+
+def test_the_years_that_a_posting_asks_for_are_not_the_applicants():
+    wrong = LETTER.replace("I wrote", "I have nine years of experience. I wrote")
+    result = run("cover-letter", [wrong, LETTER, PASS], {"posting": "Nine years of experience."})
+    assert "is not in the CV" in reasons(result)[0]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from datetime import date
 
 from moothall import Draft, Verdict
 from moothall.evidence import Evidence, figures_in, occurs, quotations_in
@@ -18,6 +19,11 @@ REQUEST = re.compile(
     re.IGNORECASE,
 )
 REFERENCE = re.compile(r"\b[A-Z]{2,}-\d+\b")
+PAST_WORK = re.compile(
+    r"\bI(?:'ve| have)? (?:(?!am )\w+ )?(?:experience|\w+[^\We]ed|ran|led|built|kept|made|wrote)\b"
+    r".*?(?=[.;!]|\b(?:which|that|you|your|can|will|would)\b|$)"
+)
+"""A claim of past work, up to where its sentence turns to the job that is on offer."""
 LETTER = re.compile(
     r"(?P<head>.*?)^(?:Dear|Hello|To) (?P<to>[^\n]*)(?P<body>.*)"
     r"^[\w ]{0,12}(?:sincerely|regards|faithfully|wishes|truly|best|thank you),?[ ]*\n"
@@ -44,16 +50,16 @@ def special_instructions(draft: Draft) -> bool | Verdict:
 
 
 def structure(draft: Draft) -> bool | Verdict:
-    """Require a greeting, paragraphs and a signature. There may be addresses, but no chatter."""
+    """Require a greeting, a body and a signature. There may be addresses, but no chatter."""
     letter = LETTER.fullmatch(draft.text)
     if not letter:
         return Verdict("reject", 'Begin with "Dear", and end with "Sincerely," above a name.')
     around = f"{letter['head']}\n{letter['foot']}".splitlines()
     if any(len(line.split()) > 12 or re.search(r":$|^I ", line) for line in around):
         return Verdict("reject", "Give the letter alone, with no remarks before or after it.")
-    paragraphs = [part for part in re.split(r"\n\s*\n", letter["body"]) if len(part.split()) > 12]
-    if not 2 <= len(paragraphs) <= 5 or len(draft.text.split()) > 400:
-        return Verdict("reject", "Write two to five paragraphs, and at most 400 words.")
+    # No number of paragraphs is required, since a model invents what fills another.
+    if not 25 <= len(letter["body"].split()) <= 400:
+        return Verdict("reject", "Write from 25 to 400 words between the greeting and the ending.")
     return True
 
 
@@ -69,7 +75,7 @@ def voice(draft: Draft) -> bool | Verdict:
 
 
 def faithfulness(draft: Draft) -> bool | Verdict:
-    """Require a source for the signature, the addressee, and every figure and degree."""
+    """Require a source for the signature, the addressee, and every figure, degree and duty."""
     cv = _normalise(draft.inputs["cv"])
     posting = _normalise(draft.inputs["posting"])
     letter = LETTER.fullmatch(_normalise(draft.text))
@@ -82,6 +88,8 @@ def faithfulness(draft: Draft) -> bool | Verdict:
         return Verdict("reject", 'The posting names no such person. Write "Dear hiring team,".')
     if invented := _invented_figure(letter["body"], cv, posting):
         return Verdict("reject", f"The figure {invented} is not in the CV. Remove it.")
+    if borrowed := _borrowed_experience(letter["body"], cv, posting):
+        return Verdict("reject", f'"{borrowed}" is from the posting, not the CV. Remove it.')
     for degree, pattern in DEGREES.items():
         if re.search(pattern, letter["body"], re.I) and not re.search(pattern, cv, re.I):
             return Verdict("reject", f"The CV names no {degree}. Remove it.")
@@ -98,17 +106,34 @@ def _is_in(name: str, text: str) -> bool:
     return all(word in letters for word in re.findall(r"\w+", name.casefold()))
 
 
+def _borrowed_experience(body: str, cv: str, posting: str) -> str | None:
+    """Return the first claim of past work with several long words that only the posting has."""
+
+    def stems(text: str) -> set[str]:
+        return {word[:5] for word in re.findall(r"\b[a-z]{5,}", text)}
+
+    only_posted = stems(posting) - stems(cv.casefold()) - stems("experience about their there")
+    claims: list[str] = PAST_WORK.findall(" ".join(body.split()))
+    return next((claim for claim in claims if len(stems(claim) & only_posted) > 1), None)
+
+
 def _invented_figure(body: str, cv: str, posting: str) -> str | None:
     """Return the first figure with no source.
 
-    A letter may also count the years that the CV spans, and repeat the posting's own figures.
+    A letter may also count the years that the CV spans, and repeat the posting's own figures,
+    except for years, since those are the experience that it asks for.
     """
     own = Evidence([cv])
     years = [int(year) for year in re.findall(r"\b(?:19|20)\d\d\b", cv)]
+    if re.search(r"\b(?:present|since|now|current)\b", cv, re.IGNORECASE):
+        years.append(date.today().year)
     career = max(years) - min(years) if years else 0
     posted = {(figure.amount, figure.noun) for figure in figures_in(posting)}
     for figure in figures_in(body, names=REFERENCE.findall(posting)):
-        is_career = figure.amount.unit == "year" and figure.amount.value <= career
-        if not (own.bears_out(figure) or is_career or (figure.amount, figure.noun) in posted):
+        if figure.amount.unit == "year":
+            is_allowed = figure in own or figure.amount.value <= career
+        else:
+            is_allowed = own.bears_out(figure) or (figure.amount, figure.noun) in posted
+        if not is_allowed:
             return figure.digits
     return None
