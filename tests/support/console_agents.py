@@ -27,6 +27,10 @@ def is_serious(draft):
     return True
 
 
+def echo(work):
+    return Completion(work.goal, artifacts=(Artifact.of("notes/goal.txt", work.goal),))
+
+
 def curious(work):
     return f"You said {work.ask('Which harbour?')}."
 

@@ -1,4 +1,5 @@
 // Calls the hub's public HTTP API. The token travels in a header, so no other site can use it.
+import { parseJson } from "./json";
 
 const TOKEN_KEY = `moothall:${location.pathname}`;
 
@@ -72,7 +73,7 @@ export async function requestJson<T = void>(
   options?: RequestOptions,
 ): Promise<T> {
   const response = await request(method, path, options);
-  return response.status === 204 ? (undefined as T) : response.json();
+  return response.status === 204 ? (undefined as T) : parseJson(await response.text());
 }
 
 export const post = <T = void>(path: string, body?: unknown) =>

@@ -1,6 +1,7 @@
 // Reads rooms from the hub: it streams a running room, and polls any other.
 import { createParser } from "eventsource-parser";
 import { ApiError, request, requestJson, url } from "./client";
+import { parseJson } from "./json";
 import type { Event, RoomOverview, RoomView } from "./protocol";
 import { waitForRefresh } from "./refresh";
 import type { RoomListener, RoomSource } from "./roomSource";
@@ -117,8 +118,8 @@ class RoomFollower {
     document.addEventListener("visibilitychange", close, closing);
     const parser = createParser({
       onEvent: ({ event, data }) => {
-        if (event === "delta") return this.listener.onDelta(JSON.parse(data));
-        this.accept([JSON.parse(data)]);
+        if (event === "delta") return this.listener.onDelta(parseJson(data));
+        this.accept([parseJson(data)]);
         this.updateView().catch(close); // `run` then tries again, and reports a lasting error
       },
     });

@@ -1,6 +1,7 @@
 // Reads rooms from the data that `show --html` and `eval --html` embed in a page.
 
 import { ApiError } from "./client";
+import { parseJson } from "./json";
 import type { EvalReport, Event, RoomOverview } from "./protocol";
 import type { RoomSource } from "./roomSource";
 
@@ -15,7 +16,7 @@ export interface SharedPageData {
 
 /** Return the embedded data, or null if this is the hub's own console. */
 export const readSharedPageData = (): SharedPageData | null =>
-  JSON.parse(document.getElementById("shared")?.textContent ?? "null");
+  parseJson(document.getElementById("shared")?.textContent ?? "null");
 
 export const sharedPageSource = ({ rooms, files }: SharedPageData): RoomSource => ({
   async follow(id, listener) {

@@ -11,7 +11,8 @@ interface Props extends WithChildren {
 
 export function ActionButton({ action, confirmation, children }: Props) {
   const { busy, error, run } = useAction();
-  function onClick() {
+  function onClick({ detail: clickCount }: MouseEvent) {
+    if (clickCount > 1) return; // the first click may have put another button in this place
     if (!confirmation || confirm(confirmation)) run(action);
   }
   return (

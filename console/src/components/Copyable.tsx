@@ -1,20 +1,36 @@
-// A command or a token, with a button that copies it.
+// Lets the user copy a command, a token or an answer.
 import { Check, Copy } from "lucide-preact";
 import { useState } from "preact/hooks";
 
-export function Copyable({ text }: { text: string }) {
+export const Copyable = ({ text }: { text: string }) => (
+  <div class="copyable">
+    <code>{text}</code>
+    <CopyButton text={text} />
+  </div>
+);
+
+export function CopyButton({ text }: { text: string }) {
   const [copied, setCopied] = useState("");
-  function copy({ currentTarget }: Event) {
-    // Without HTTPS a page has no clipboard, so the text is selected as well.
-    getSelection()?.selectAllChildren((currentTarget as Element).previousSibling as Node);
-    navigator.clipboard?.writeText(text).then(() => setCopied(text));
-  }
   return (
-    <div class="copyable">
-      <code>{text}</code>
-      <button type="button" class="icon" aria-label="Copy" onClick={copy}>
-        {copied === text ? <Check /> : <Copy />}
-      </button>
-    </div>
+    <button
+      type="button"
+      class="icon"
+      aria-label="Copy"
+      onClick={() => copy(text) && setCopied(text)}
+    >
+      {copied === text ? <Check /> : <Copy />}
+    </button>
   );
+}
+
+/** Copy through the copy event, since a page without HTTPS has no `navigator.clipboard`. */
+function copy(text: string) {
+  const fill = (event: ClipboardEvent) => {
+    event.clipboardData?.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", fill);
+  const isCopied = document.execCommand("copy");
+  document.removeEventListener("copy", fill);
+  return isCopied;
 }

@@ -75,11 +75,3 @@ export function Code({ text, language = "" }: { text: string; language?: string 
   const fence = "`".repeat(longestRun + 1);
   return <Markdown text={`${fence}${language.replace(/\W/g, "")}\n${text.trimEnd()}\n${fence}`} />;
 }
-
-/** Show a draft as Markdown, unless it is bare Python, whose indentation Markdown would drop. */
-export const DraftText = ({ text }: { text: string }) =>
-  /^(?:def |class |async def |import \w|from \S+ import )/.test(text) && !text.includes("```") ? (
-    <Code text={text} language="python" />
-  ) : (
-    <Markdown text={text} />
-  );

@@ -6,8 +6,9 @@ import { formatApprovers } from "../format";
 import { submitOnEnter, useAction } from "../hooks/useAction";
 import { useUser } from "../hooks/useUser";
 import { Copyable } from "./Copyable";
-import { Markdown } from "./Markdown";
 import { ErrorMessage } from "./Page";
+import { SteadyButton } from "./SteadyButton";
+import { Text, Verbatim } from "./Text";
 
 interface Props {
   room: string;
@@ -15,9 +16,17 @@ interface Props {
   question: Question;
   /** Whether the question can be answered here and now. */
   open: boolean;
+  /** Whether it has stopped waiting. Its form then stays, with any error and what was typed. */
+  isSettled?: boolean;
 }
 
-export function QuestionForm({ room, asker, question, open }: Props) {
+interface FormProps {
+  room: string;
+  number: number;
+  isSettled: boolean;
+}
+
+export function QuestionForm({ room, asker, question, open, isSettled = false }: Props) {
   const user = useUser();
   const { approvers } = question;
   const mayApprove =
@@ -26,7 +35,7 @@ export function QuestionForm({ room, asker, question, open }: Props) {
   return (
     <div class="stack">
       {/* An approver must see every character, and Markdown hides some. */}
-      {approvers ? <p class="verbatim">{question.text}</p> : <Markdown text={question.text} />}
+      {approvers ? <Verbatim text={question.text} /> : <Text text={question.text} />}
       {approvers && (
         <p class="dim">
           It needs {formatApprovers(approvers)}.
@@ -34,10 +43,10 @@ export function QuestionForm({ room, asker, question, open }: Props) {
         </p>
       )}
       {open && mayApprove && !question.approved_by.includes(user.name) && (
-        <ApprovalForm room={room} number={question.number} />
+        <ApprovalForm room={room} number={question.number} isSettled={isSettled} />
       )}
       {open && !approvers && user?.name === asker && (
-        <ReplyForm room={room} number={question.number} />
+        <ReplyForm room={room} number={question.number} isSettled={isSettled} />
       )}
       {open && !approvers && asker === "local" && (
         <>
@@ -49,7 +58,7 @@ export function QuestionForm({ room, asker, question, open }: Props) {
   );
 }
 
-function ApprovalForm({ room, number }: { room: string; number: number }) {
+function ApprovalForm({ room, number, isSettled }: FormProps) {
   const { busy, error, run } = useAction();
   const decide = (approves: boolean) => (event: Event) => {
     const { form } = event.currentTarget as HTMLButtonElement;
@@ -59,18 +68,18 @@ function ApprovalForm({ room, number }: { room: string; number: number }) {
   return (
     <form class="row wrap" onSubmit={(event) => event.preventDefault()}>
       <input name="text" class="grow" aria-label="Reason" placeholder="A reason, if you like" />
-      <button type="button" class="primary" disabled={busy} onClick={decide(true)}>
+      <SteadyButton class="primary" disabled={busy || isSettled} onClick={decide(true)}>
         Approve
-      </button>
-      <button type="button" class="danger" disabled={busy} onClick={decide(false)}>
+      </SteadyButton>
+      <SteadyButton class="danger" disabled={busy || isSettled} onClick={decide(false)}>
         Refuse
-      </button>
+      </SteadyButton>
       <ErrorMessage error={error} />
     </form>
   );
 }
 
-function ReplyForm({ room, number }: { room: string; number: number }) {
+function ReplyForm({ room, number, isSettled }: FormProps) {
   const { busy, error, onSubmit } = useAction();
   return (
     <form
@@ -88,7 +97,7 @@ function ReplyForm({ room, number }: { room: string; number: number }) {
         placeholder="Your reply"
         onKeyDown={submitOnEnter}
       />
-      <button type="submit" class="primary" disabled={busy}>
+      <button type="submit" class="primary" disabled={busy || isSettled}>
         Reply
       </button>
       <ErrorMessage error={error} />

@@ -4,8 +4,8 @@ import { useState } from "preact/hooks";
 import { post, requestJson, url } from "../api/client";
 import type { Exhibit, Findings, StudySummary } from "../api/protocol";
 import { ActionButton } from "../components/ActionButton";
-import { DraftText, Markdown } from "../components/Markdown";
 import { EmptyState, ErrorMessage, Page, WhenLoaded } from "../components/Page";
+import { Text } from "../components/Text";
 import { Table } from "../components/values";
 import { formatPercent, pluralise } from "../format";
 import { useAction } from "../hooks/useAction";
@@ -83,7 +83,7 @@ function LabelForm({ id, exhibit, onSkip }: { id: string; exhibit: Exhibit; onSk
     <form class="stack" onSubmit={send}>
       <section class="card stack">
         <h3>Goal</h3>
-        <Markdown text={goal} />
+        <Text text={goal} />
         {Object.entries(inputs).map(([name, text]) => (
           <details key={name}>
             <summary>{name}</summary>
@@ -97,7 +97,7 @@ function LabelForm({ id, exhibit, onSkip }: { id: string; exhibit: Exhibit; onSk
           return (
             <section key={name} class="card stack" aria-label={name}>
               <h3>{name}</h3>
-              <DraftText text={answer} />
+              <Text text={answer} />
             </section>
           );
         })}

@@ -1,9 +1,10 @@
 // The page of one room: its heading, its conversation and the details beside that.
-import { CircleAlert, History, PanelRight, WifiOff } from "lucide-preact";
+import { CircleAlert, History, PanelRight, Type, WifiOff } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { url } from "../api/client";
 import { StatusBadge } from "../components/Badge";
 import { EmptyState, ErrorMessage, Loading, TextWithCode, useTitle } from "../components/Page";
+import { FormattedContext } from "../components/Text";
 import { formatCost } from "../format";
 import { useUser } from "../hooks/useUser";
 import { GuidanceForm, RoomButtons } from "./controls";
@@ -23,6 +24,7 @@ export function RoomPage({ id, focusSeq }: Props) {
   const user = useUser();
   const [replayIndex, setReplayIndex] = useState<number>();
   const [detailsToggled, setDetailsToggled] = useState(false);
+  const [isFormatted, setFormatted] = useState(false);
   const isReplaying = replayIndex !== undefined;
   const live = user !== null && !isReplaying;
 
@@ -48,6 +50,14 @@ export function RoomPage({ id, focusSeq }: Props) {
           {maySteer && <RoomButtons />}
           <button
             type="button"
+            aria-pressed={isFormatted}
+            title="Render Markdown, which hides some characters"
+            onClick={() => setFormatted(!isFormatted)}
+          >
+            <Type /> <span class="wide-only">Format</span>
+          </button>
+          <button
+            type="button"
             aria-pressed={isReplaying}
             onClick={() => setReplayIndex(isReplaying ? undefined : latest.events.length - 1)}
           >
@@ -70,10 +80,12 @@ export function RoomPage({ id, focusSeq }: Props) {
           <ErrorMessage error={error} />
         )}
         <div class="columns">
-          <Conversation
-            streamed={live ? streamed : undefined}
-            focusSeq={isReplaying ? undefined : focusSeq}
-          />
+          <FormattedContext.Provider value={isFormatted}>
+            <Conversation
+              streamed={live ? streamed : undefined}
+              focusSeq={isReplaying ? undefined : focusSeq}
+            />
+          </FormattedContext.Provider>
           <Details />
         </div>
         {isReplaying && (

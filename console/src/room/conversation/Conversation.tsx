@@ -3,7 +3,7 @@ import { ArrowDown } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
 import { Badge } from "../../components/Badge";
-import { DraftText } from "../../components/Markdown";
+import { Text } from "../../components/Text";
 import { describeJob, useRoom } from "../RoomContext";
 import { Entry } from "./Entry";
 import { Speech } from "./layout";
@@ -100,7 +100,7 @@ function WorkInProgress({ streamed }: Pick<Props, "streamed">) {
           label={<Badge tone="info">writing, not yet checked</Badge>}
         >
           <div class="card streaming">
-            <DraftText text={text} />
+            <Text text={text} />
           </div>
         </Speech>
       ))}

@@ -1,22 +1,17 @@
 // Shows a draft with its verdicts, whether it is waiting, rejected, passed or delivered.
 import { diffWordsWithSpace } from "diff";
-import {
-  BadgeCheck,
-  CircleCheck,
-  CircleHelp,
-  CircleX,
-  Download,
-  ShieldCheck,
-  TriangleAlert,
-} from "lucide-preact";
+import { CircleCheck, CircleHelp, CircleX, ShieldCheck, TriangleAlert } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
-import type { Certificate, Completion, Judged, Receipt } from "../../api/protocol";
-import { Badge, EvidenceBadge } from "../../components/Badge";
-import { downloadFile, FileList } from "../../components/FileList";
-import { Code, DraftText } from "../../components/Markdown";
+import { parseJson } from "../../api/json";
+import type { Certificate, Completion, Judged } from "../../api/protocol";
+import { Badge } from "../../components/Badge";
+import { FileList } from "../../components/FileList";
+import { Code } from "../../components/Markdown";
+import { Text } from "../../components/Text";
 import { formatJson } from "../../format";
 import { isFinal, useRestoredResult, useRoom } from "../RoomContext";
 import type { DraftItem } from "../transcript";
+import { AnswerHeader } from "./AnswerHeader";
 
 export function DraftLabel({
   draft: { drafted, rejected, passed, delivery },
@@ -49,7 +44,9 @@ export function DraftCard({
     <div
       class={`card draft ${rejected ? "rejected" : ""} ${delivery ? "answer" : ""} ${delivery?.receipt ? "checked" : ""}`}
     >
-      {delivery && <AnswerHeader receipt={delivery.receipt} />}
+      {delivery && (
+        <AnswerHeader text={content.text} signed={drafted.content} receipt={delivery.receipt} />
+      )}
       <div class="content">
         {comparing && next ? (
           <DraftDiff from={drafted.content} to={next.content} />
@@ -93,45 +90,13 @@ export function DraftCard({
 }
 
 function DraftContent({ text, data }: Pick<Completion, "text" | "data">) {
-  if (data === null) return <DraftText text={text} />;
+  if (data === null) return <Text text={text} />;
+  if (isJsonOf(text, data)) return <Code text={text} language="json" />;
   return (
     <>
-      {!isJsonOf(text, data) && <DraftText text={text} />}
+      <Text text={text} />
       <Code text={formatJson(data)} language="json" />
     </>
-  );
-}
-
-function AnswerHeader({ receipt }: { receipt: Receipt | null }) {
-  if (!receipt)
-    return (
-      <header class="row">
-        <TriangleAlert /> <b>Answer, not checked</b>
-      </header>
-    );
-  const passes = receipt.verdicts.filter((verdict) => verdict.outcome === "pass");
-  return (
-    <header class="row">
-      <BadgeCheck size={20} />
-      <b>Checked answer</b>
-      {[...new Set(passes.map((verdict) => verdict.kind))].map((kind) => (
-        <EvidenceBadge key={kind} kind={kind}>
-          {kind}
-        </EvidenceBadge>
-      ))}
-      {passes.some((verdict) => verdict.same_model) && (
-        <Badge tone="warn" title="The model that wrote this answer also judged it.">
-          same model
-        </Badge>
-      )}
-      <span class="grow" />
-      <button
-        type="button"
-        onClick={() => downloadFile(`receipt-${receipt.room}.json`, formatJson(receipt))}
-      >
-        <Download /> <span class="wide-only">Receipt</span>
-      </button>
-    </header>
   );
 }
 
@@ -218,7 +183,7 @@ function toComparableText({ text, data, artifacts }: Completion) {
 /** Whether the text only repeats the data, as a typed answer's text does. */
 function isJsonOf(text: string, data: unknown) {
   try {
-    return formatJson(JSON.parse(text)) === formatJson(data);
+    return formatJson(parseJson(text)) === formatJson(data);
   } catch {
     return false;
   }

@@ -3,9 +3,10 @@ import { ArrowRight, DoorOpen } from "lucide-preact";
 import { url } from "../../api/client";
 import { Badge, StatusBadge } from "../../components/Badge";
 import { FileList } from "../../components/FileList";
-import { Code, Markdown } from "../../components/Markdown";
+import { Code } from "../../components/Markdown";
 import { ErrorMessage } from "../../components/Page";
 import { QuestionForm } from "../../components/QuestionForm";
+import { Text } from "../../components/Text";
 import { useUser } from "../../hooks/useUser";
 import { RoomContext, useRestoredResult, useRoom, useSnapshot } from "../RoomContext";
 import type {
@@ -63,7 +64,7 @@ function Message({ item }: { item: MessageItem }) {
   );
   return (
     <Speech actor={item.actor} origin={item} label={label}>
-      <Markdown text={item.text} />
+      <Text text={item.text} />
       {inputs.map(
         ({ name, text, hidden }) =>
           text !== null && (

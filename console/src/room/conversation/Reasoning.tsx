@@ -1,7 +1,8 @@
 // A member's thoughts, tool calls and searches, collapsed under a one-line summary.
 import { Brain } from "lucide-preact";
 import { FileList } from "../../components/FileList";
-import { Code, Markdown } from "../../components/Markdown";
+import { Code } from "../../components/Markdown";
+import { Text } from "../../components/Text";
 import { formatJson, pluralise } from "../../format";
 import { useRoom } from "../RoomContext";
 import type { ReasoningItem } from "../transcript";
@@ -40,7 +41,7 @@ function ReasoningStep({ step: { kind, body } }: { step: Step }) {
   const { id } = useRoom();
   switch (kind) {
     case "thought":
-      return <Markdown text={body.text} />;
+      return <Text text={body.text} />;
     case "acted":
       return (
         <Code text={`${body.intent.tool} ${formatJson(body.intent.arguments)}`} language="json" />
