@@ -1,9 +1,10 @@
 """Measure what the gate and teams are worth, with a real model. See docs/evaluation.md.
 
-    python benchmarks/claims.py gate|tools|team|talk FILE [--skip N] [--cases N] [--model M]
+    python benchmarks/claims.py gate|tools|team|talk|think FILE [--skip N] [--cases N] [--model M]
 
-FILE is MBPP for `gate`, GSM8K for `tools`, 2WikiMultiHopQA or MuSiQue for `team`, and Internet of
-Agents' open instructions for `talk`. Reports go to build/claims. A run that is stopped carries on.
+FILE is MBPP for `gate`, GSM8K for `tools` and `think`, 2WikiMultiHopQA or MuSiQue for `team`, and
+Internet of Agents' open instructions for `talk`. Reports go to build/claims. A run that is stopped
+carries on. `--only` runs the set-ups that it names, and reads the others' last reports.
 """
 
 import argparse
@@ -111,11 +112,19 @@ def talk(cases: list[Case], model: object) -> SetUps:
     yield "advise", template("advise", model), cases
 
 
+def think(cases: list[Case], model: object) -> SetUps:
+    named = model if isinstance(model, dict) else {"name": model}
+    mathematician = Agent("mathematician", instructions=IN_WORDS)
+    for name, thinks in (("thinking", True), ("direct", False)):
+        yield name, alone(mathematician, {**named, "settings": {"thinking": thinks}}), cases
+
+
 CLAIMS: dict[str, tuple[Callable[[list[Case], object], SetUps], int, dict[str, int]]] = {
     "gate": (gate, 100, {"context": 2048, "slots": 4}),
     "tools": (tools_, 60, {"context": 2048, "slots": 8}),
     "team": (team, 60, {"slots": 4}),
     "talk": (talk, 8, {"slots": 4}),
+    "think": (think, 20, {"slots": 8}),
 }
 """Each claim's set-ups, number of cases and local model settings. Slots speed up long replies."""
 
@@ -135,12 +144,16 @@ def main() -> None:
     model = given.model or {"name": "local", **settings}
     first: EvalReport | None = None
     for name, setup, its_cases in claim(cases, model):
-        if given.only and name not in given.only:
+        saved = OUT / f"{given.claim}-{cases[0].id}-{len(cases)}-{name}.json"
+        if not given.only or name in given.only:
+            report = evaluate(
+                setup, its_cases, on_trial=lambda t: print(t.grade[:2], end=" ", flush=True)
+            )
+            saved.write_text(report.model_dump_json(indent=1), "utf-8")
+        elif saved.exists():
+            report = EvalReport.model_validate_json(saved.read_bytes())
+        else:
             continue
-        report = evaluate(
-            setup, its_cases, on_trial=lambda t: print(t.grade[:2], end=" ", flush=True)
-        )
-        (OUT / f"{given.claim}-{name}.json").write_text(report.model_dump_json(indent=1), "utf-8")
         report = report.model_copy(update={"team": name})
         print(*report.problems, sep="\n")
         print_report(first.compared_with(report) if first else report)
