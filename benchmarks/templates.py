@@ -8,10 +8,8 @@ The simulator proves a delivered plan. A delivered letter is printed, for a read
 import argparse
 import json
 import random
-import shutil
 import tempfile
 from collections.abc import Iterator
-from importlib.resources import files
 from itertools import count, islice
 from pathlib import Path
 
@@ -19,6 +17,7 @@ from ruamel.yaml import YAML
 
 from moothall import Result, Team
 from moothall.evals.statistics import share
+from moothall.teams.catalogue import copy_template
 
 APPLICATIONS = Path(__file__).with_name("applications.yaml")
 COLOURS = ("green", "yellow", "black", "white", "orange", "purple")
@@ -45,10 +44,9 @@ def scenes() -> Iterator[dict[str, object]]:
 
 def run_robots(scene: object, model: str) -> Result:
     with tempfile.TemporaryDirectory() as folder:
-        template = files("moothall.teams") / "templates" / "robots"
-        shutil.copytree(str(template), folder, dirs_exist_ok=True)
-        Path(folder, "scene.json").write_text(json.dumps(scene), "utf-8")
-        return Team.load(Path(folder, "team.yaml"), model=model).run_sync()
+        team_file = copy_template("robots", Path(folder, "robots"))
+        team_file.with_name("scene.json").write_text(json.dumps(scene), "utf-8")
+        return Team.load(team_file, model=model).run_sync()
 
 
 def main() -> None:
