@@ -3,7 +3,7 @@
 #   moothall run team.yaml --sample --out letter
 #   moothall run team.yaml -i posting=@posting.pdf -i cv=@cv.docx --out letter
 #
-# The rules in rules.py are for English.
+# The rules in rules.py are for English. The local model embellishes, so prefer --model.
 name: cover-letter
 description: Writes a cover letter that follows a job posting and stays true to a CV
 inputs:
