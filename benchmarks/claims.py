@@ -34,6 +34,16 @@ One trip brings in 12 * 5 + 36 * 2 = 132 euros.
 Four trips bring in 4 * 132 = 528 euros.
 The answer is 528."""
 
+CONFERRING = {
+    "open": {"agent": "chair", "next": "offer", "instruction": "Ask who will do which part."},
+    "offer": {"agent": "planner", "next": "reply", "instruction": "Say which part you will do."},
+    "reply": {"agent": "sceptic", "next": "work", "instruction": "Say which part you will do."},
+    "work": {"parallel": ["plan", "doubt"], "on_pass": "join"},
+    "plan": {"agent": "planner"},
+    "doubt": {"agent": "sceptic"},
+    "join": {"agent": "chair", "on_pass": "done", "instruction": "Put the answer together."},
+}
+
 SetUps = Iterator[tuple[str, Team, list[Case]]]
 """Named teams, each with its cases. The first is compared with each of the others."""
 
@@ -50,7 +60,7 @@ def alone(agent: Agent, model: object) -> Team:
 
 def gate(cases: list[Case], model: object) -> SetUps:
     """Both get the same first prompt, and so the same first draft."""
-    yield "checked", template("code", model, attempts=6), cases
+    yield "checked", template("code", model), cases
     yield "unchecked", template("code", model, checks=[]), cases
 
 
@@ -109,7 +119,8 @@ def compare_by_guessability(first: EvalReport, other: EvalReport) -> None:
 
 
 def talk(cases: list[Case], model: object) -> SetUps:
-    yield "advise", template("advise", model), cases
+    """Left to itself, a small model gives out the tasks at once. These steps make all confer."""
+    yield "conferring", template("advise", model, flow="graph", steps=CONFERRING), cases
 
 
 def think(cases: list[Case], model: object) -> SetUps:
@@ -120,11 +131,11 @@ def think(cases: list[Case], model: object) -> SetUps:
 
 
 CLAIMS: dict[str, tuple[Callable[[list[Case], object], SetUps], int, dict[str, int]]] = {
-    "gate": (gate, 100, {"context": 2048, "slots": 4}),
-    "tools": (tools_, 60, {"context": 2048, "slots": 8}),
+    "gate": (gate, 100, {"context": 2048, "slots": 16}),
+    "tools": (tools_, 100, {"context": 2048, "slots": 16}),
     "team": (team, 60, {"slots": 4}),
-    "talk": (talk, 8, {"slots": 4}),
-    "think": (think, 20, {"slots": 8}),
+    "talk": (talk, 4, {"slots": 4}),
+    "think": (think, 16, {"slots": 16}),
 }
 """Each claim's set-ups, number of cases and local model settings. Slots speed up long replies."""
 

@@ -94,7 +94,7 @@ async def _search(role: ModelRole, skills: Sequence[str]) -> _Found:
 
 
 async def _choose(role: ModelRole, by_skill: _Found, by_goal: _Found) -> TeamPlan:
-    """Ask for an agent for each skill. Asked for a team, a small model lists look-alikes."""
+    """Return the plan. The model is asked only if the searches leave a choice."""
     found = by_goal | by_skill
     cards = {each.handle: each.description for candidates in found.values() for each in candidates}
     if not cards:
@@ -103,14 +103,18 @@ async def _choose(role: ModelRole, by_skill: _Found, by_goal: _Found) -> TeamPla
         return TeamPlan({handle: list(found) for handle in cards})
 
     skills = [skill for skill in by_skill if by_skill[skill]]
-    if len(skills) < 2:
-        choice = await _read_cards(role, cards, found, _WHICH_AGENT, {"agent": list(cards)})
-        return TeamPlan(
-            {choice["agent"]: skills or list(by_goal)}, missing=choice.get("lacking", ())
-        )
+    if len(skills) > 1:
+        return await _choose_for_each_skill(role, cards, by_skill, by_goal)
+    choice = await _read_cards(role, cards, found, _WHICH_AGENT, {"agent": list(cards)})
+    return TeamPlan({choice["agent"]: skills or list(by_goal)}, missing=choice.get("lacking", ()))
 
+
+async def _choose_for_each_skill(
+    role: ModelRole, cards: Mapping[str, str], by_skill: _Found, by_goal: _Found
+) -> TeamPlan:
+    """Ask for one agent for each skill. Asked for a team, a small model lists look-alikes."""
     skills_by_key: dict[str, str] = {}
-    for skill in skills:
+    for skill in filter(by_skill.get, by_skill):
         skills_by_key[handle_for(skill, ["lacking", *skills_by_key])] = skill
     is_bounded = tuning_for(role.model).bounds_replies
     options = {

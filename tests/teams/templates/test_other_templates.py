@@ -1,6 +1,5 @@
 """The templates that need only a test or two, each with a model that first gets it wrong."""
 
-import json
 from pathlib import Path
 
 import pytest
@@ -86,20 +85,53 @@ def test_a_website_is_built_in_steps_and_probed_in_the_sandbox(sandbox):
     assert "<p>Rye" in model.prompts[-1]
 
 
-def test_the_robots_simulator_refuses_impossible_plans():
-    def plan(*moves):
-        moves = [dict(zip(("arm", "cube", "to"), move, strict=True)) for move in moves]
-        return {"move": "conclude", "text": json.dumps({"moves": moves})}
+def run_robots(*, left_reaches=(1, 2, 3), **cubes):
+    """Run the sample with arms that repeat what they see, and a planner that understands this."""
+    understood = {
+        "left_reaches": left_reaches,
+        "right_reaches": [2, 3, 4],
+        "cubes": [{"colour": name, "is_on": on, "target": to} for name, (on, to) in cubes.items()],
+    }
 
-    handover = ("left", "red", 3), ("right", "blue", 2), ("right", "red", 4)
-    plans = [plan(("left", "red", 4)), plan(handover[0], handover[2]), plan(), plan(*handover)]
-    result = run("robots", [{"move": "say", "text": "I see red"}, *plans])
-    assert len(result.data["moves"]) == 3
-    assert [reason[-25:] for reason in reasons(result)] == [
-        "each panel 4 to move red.",
-        "ssible: panel 4 is taken.",
-        " panel 1, off its target.",
+    def reply(prompt):
+        if "Give the arguments for find_moves" in prompt:
+            assert "The red cube is on panel 1" in prompt
+            assert "The blue cube is on panel 4" in prompt
+            return understood
+        if "Which tool do you need now?" in prompt:
+            return {"thought": "", "tool": "look", "arguments": {}}
+        return " ".join(line for line in prompt.splitlines() if "panel" in line)
+
+    return run("robots", [reply] * 40)
+
+
+def test_the_robots_planner_finds_a_handover_from_what_the_arms_tell():
+    moves = run_robots(red=(1, 4), blue=(4, 2)).data["moves"]
+    assert [tuple(move.values()) for move in moves] == [
+        ("left", "red", 3),
+        ("right", "blue", 2),
+        ("right", "red", 4),
     ]
+
+
+@pytest.mark.parametrize(
+    ("understood", "reason"),
+    [
+        ({"red": (1, 4), "left_reaches": [1, 4]}, "left cannot reach panel 4 to move red."),
+        ({"red": (1, 4)}, "Move 2 is impossible: panel 4 is taken."),
+        ({"red": (1, 3), "blue": (4, 2)}, "The red cube ends on panel 3, off its target."),
+    ],
+)
+def test_the_robots_simulator_refuses_a_plan_for_a_table_that_was_misunderstood(understood, reason):
+    result = run_robots(**understood)
+    assert result.status == "rejected"
+    assert reasons(result)[0].endswith(reason)
+
+
+def test_the_robots_planner_delivers_nothing_if_no_moves_sort_the_cubes_as_it_understood_them():
+    result = run_robots(red=(1, 9))
+    assert (result.status, result.answer) == ("rejected", None)
+    assert result.drafts[-1].text.endswith("Compare them with what the arms have said.")
 
 
 def script(code):

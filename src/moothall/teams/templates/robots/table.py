@@ -11,17 +11,22 @@ CUBES = SCENE["cubes"]
 
 
 def arm(name: str) -> Agent:
-    seen = [
-        f"The {cube} cube is on panel {place['on']} and must end on panel {place['target']}."
-        for cube, place in CUBES.items()
-        if place["on"] in REACH[name]
-    ]
-    instructions = (
-        f"You are the robot arm {name}. You reach and see only the panels {REACH[name]}. "
-        f"{' '.join(seen)} An arm moves a cube only between panels that it reaches, so hand cubes "
-        "over on a shared panel. A panel holds one cube."
+    def look() -> str:
+        """Look at your part of the table."""
+        seen = [
+            f"The {cube} cube is on panel {place['on']} and must end on panel {place['target']}."
+            for cube, place in CUBES.items()
+            if place["on"] in REACH[name]
+        ]
+        return "\n".join([f"The {name} arm reaches the panels {REACH[name]}.", *seen])
+
+    return Agent(
+        name,
+        description="A robot arm",
+        instructions=f"You are the {name} robot arm. You report, and another member plans.",
+        strategy={"react": {"rounds": 1}},
+        tools=[look],
     )
-    return Agent(name, description="A robot arm", instructions=instructions)
 
 
 left = arm("left")
