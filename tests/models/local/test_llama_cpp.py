@@ -10,7 +10,10 @@ from moothall.models.local import chat_template, process, weights
 from moothall.models.local.grammars import grammar_for
 from moothall.models.prompt import Material, Passage, Prompt, ReplyForm
 
-TEMPLATE = "Use <tool_call>.{% for m in messages %}\n{{ m.role }}: {{ m.content }}{% endfor %}"
+TEMPLATE = (
+    'Use <tool_call>. Your mode is "/think".'
+    "{% for m in messages %}\n{{ m.role }}: {{ m.content }}{% endfor %}"
+)
 HELLO = {"role": "user", "content": "Hello"}
 
 
@@ -45,3 +48,13 @@ def test_the_model_is_shown_its_own_tool_calls(llama_cpp):
     messages = [HELLO, call, {"role": "tool", "content": "2"}]
     prompt = llama_cpp.post("/apply-template", json={"messages": messages}).json()["prompt"]
     assert 'assistant: <tool_call>\n{"name": "add", "arguments": {"a": 1}}\n</tool_call>' in prompt
+
+
+def test_a_model_with_a_system_prompt_is_asked_for_a_thought_only_if_thinking_is_on(llama_cpp):
+    def prompt_for(thinks):
+        messages = [{"role": "system", "content": "Be brief."}, HELLO]
+        body = {"messages": messages, "chat_template_kwargs": {"enable_thinking": thinks}}
+        return llama_cpp.post("/apply-template", json=body).json()["prompt"]
+
+    assert "system: Be brief.\n\nFirst think the question through" in prompt_for(True)
+    assert "system: Be brief.user: Hello" in prompt_for(False)

@@ -1,8 +1,8 @@
-"""Read a model's own chat template, and add what llama.cpp needs to follow its tool calls.
+"""Read a model's own chat template, and complete it where tool calls or thinking would not work.
 
 Some templates, such as SmolLM3's, tell the model how to call a tool but never write a call out.
 The model would not see its own calls, and llama.cpp, which learns their form from the template,
-would take them for text.
+would take them for text. SmolLM3's also asks for a thought only if there is no system prompt.
 """
 
 import mmap
@@ -28,13 +28,22 @@ _WRITE_OUT_CALLS = r"""
 {%- set messages = written.messages -%}
 {%- set xml_tools = tools -%}
 """
+_ASK_FOR_A_THOUGHT = r"""
+{%- if enable_thinking and messages[0].role == "system" -%}
+  {%- set request = "\n\nFirst think the question through, in a <think> block." -%}
+  {%- set messages = [{"role": "system", "content": messages[0].content ~ request}]
+    + messages[1:] -%}
+{%- endif -%}
+"""
 
 
 def load_template(path: Path) -> str:
     """Return the template in this GGUF file, completed if need be. It is empty if there is none."""
     template = _read_template(path)
     if "<tool_call>" in template and not writes_tool_calls(template):
-        return f"{_WRITE_OUT_CALLS.strip()}{template}"
+        template = f"{_WRITE_OUT_CALLS.strip()}{template}"
+    if '"/think"' in template:
+        template = f"{_ASK_FOR_A_THOUGHT.strip()}{template}"
     return template
 
 
