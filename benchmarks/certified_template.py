@@ -1,4 +1,4 @@
-"""Certify the `maths` template with a real model, and check the bound on cases that it has not seen.
+"""Certify the `maths` template with a real model, and check its bound on other cases.
 
     python benchmarks/certified_template.py GSM8K.jsonl [--cases N] [--unseen N] [--max-wrong X]
 

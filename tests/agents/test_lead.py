@@ -224,3 +224,15 @@ def test_the_lead_can_be_a_member_that_forms_a_team_for_its_task():
     model = ScriptedModel([{"skills": ["poem"]}, {"agent": "writer"}, "Roses", verdict])
     team = Team.load(write("t.yaml", "agents: {helper: {team: ask}}\nchecks: []\n"), model=model)
     assert team.run_sync("Write a poem").answer == "Roses"
+
+
+def test_a_lead_that_a_member_names_to_speak_after_a_task_can_conclude():
+    lead = saying(Say("Find it", to="a"), Conclude(task="b"))
+    team = Team(
+        "t",
+        {"lead": lead, "a": saying(Assign({"b": "Look"}, to="lead")), "b": saying("Found")},
+        flow="collaborative",
+        checks=[],
+    )
+    result = team.run_sync("Go")
+    assert (result.answer, len(lead.seen)) == ("Found", 2)

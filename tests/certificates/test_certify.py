@@ -124,3 +124,27 @@ def test_a_bound_that_is_no_share_is_refused(team_file, cases, share):
     done = moothall("certify", team_file, cases(easy=1), "--max-wrong", share)
     assert done.returncode == 2
     assert "max_wrong" in done.stderr
+
+
+def team_that_says(word):
+    return Team("t", [lambda work: word], checks=[{"max_words": 1}])
+
+
+def test_metadata_makes_no_case_a_new_one():
+    copies = [Case(goal="Same", expected="yes", metadata={"row": row}) for row in range(9)]
+    assert certify(team_that_says("yes"), copies, max_wrong=0.3).cases == 1
+
+    def batch(number):
+        return [Case(goal=f"Q{n}", expected="yes", metadata={"batch": number}) for n in range(9)]
+
+    assert not certify(team_that_says("no"), batch(1), max_wrong=0.3).certified
+    assert certify(team_that_says("yes"), batch(2), max_wrong=0.3).spent == 9
+
+
+def test_a_mended_scorer_of_the_same_name_grades_the_cases_again():
+    team = team_that_says("no")
+    given = [Case(goal=f"Q{number}") for number in range(9)]
+    assert certify(team, given, max_wrong=0.3, score=lambda draft, case: True).certified
+    mended = certify(team, given, max_wrong=0.3, score=lambda draft, case: draft.text == "yes")
+    assert not mended.certified
+    assert team.run_sync("new").certificate is None

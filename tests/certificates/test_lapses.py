@@ -1,6 +1,9 @@
 """A certificate is on no receipt but those of the very team that was tested."""
 
-from contextlib import chdir
+import sqlite3
+import subprocess
+import sys
+from contextlib import chdir, closing
 from pathlib import Path
 
 import pytest
@@ -130,3 +133,49 @@ def test_a_client_cannot_put_a_certificate_in_its_own_charter(certified, spawn, 
     with hub.link("eve") as link:
         forged = link.ask("open", key="k", charter=charter, asked={"goal": "Go"})["value"]["room"]
     assert "certificate" not in hub.events(forged, "opened")[0]["body"]["charter"]
+
+
+def set_word_in_database(word):
+    with closing(sqlite3.connect("words.db")) as database, database:
+        database.execute("create table if not exists words (word)")
+        database.execute("insert into words values (?)", [word])
+
+
+@pytest.mark.parametrize(
+    ("setup", "word", "change"),
+    [
+        (
+            "import sqlite3",
+            "sqlite3.connect('words.db').execute('select word from words').fetchall()[-1][0]",
+            lambda: set_word_in_database("aye"),
+        ),
+        (
+            "from pathlib import Path",
+            "max(Path('words').glob('*.txt')).read_text()",
+            lambda: write("words/2.txt", "aye"),
+        ),
+        (
+            "from decimal import Decimal\nCOUNT = Decimal(open('count.txt').read())",
+            "'yes' * int(COUNT)",
+            lambda: write("count.txt", "2"),
+        ),
+        (
+            "import numpy\nCOUNTS = numpy.loadtxt('count.txt', ndmin=1)",
+            "'yes' * int(COUNTS[0])",
+            lambda: write("count.txt", "2"),
+        ),
+    ],
+    ids=["database", "new-file", "decimal", "array"],
+)
+def test_it_lapses_with_data_however_that_is_read(cases, setup, word, change):
+    set_word_in_database("yes")
+    write("words/1.txt", "yes")
+    write("count.txt", "1")
+    write("reader.py", f"{setup}\ndef author(work):\n    return {word}")
+    write("team.yaml", "agents: {a: {python: reader.py:author}}\nchecks: [max_words: 1]")
+    script = "import moothall\nteam = moothall.Team.load('team.yaml')\n"
+    tested = f"moothall.certify(team, {str(cases(easy=9))!r}, max_wrong=0.3)"
+    subprocess.run([sys.executable, "-c", f"{script}{tested}"], check=True)
+    assert moothall_json("run", "team.yaml", "new")["certificate"]
+    change()
+    assert moothall_json("run", "team.yaml", "new")["certificate"] is None

@@ -25,6 +25,9 @@ _WHICH_SKILLS = (
     "List as `skills` the separate things that the goal asks for, each in a few plain words. If it "
     "asks for one thing, list only that, and do not break it into steps."
 )
+_NAME_EACH_SOURCE = (
+    " Each is used to search for an agent, so also list each source or tool that the answer needs."
+)
 _WHICH_AGENT = "Choose the one `agent` that is best made for this goal."
 _WHICH_AGENT_FOR_EACH = (
     "For each thing that is needed, name the agent that is best made for it. One agent may do "
@@ -65,9 +68,11 @@ class TeamPlan:
 
 async def plan_team(role: ModelRole) -> TeamPlan:
     """Ask the model which skills the goal needs, and have it choose agents for those."""
-    skills = array_schema(STRING_SCHEMA, tuning_for(role.model).list_limit(_MAX_BOUNDED_SKILLS))
+    tuning = tuning_for(role.model)
+    skills = array_schema(STRING_SCHEMA, tuning.list_limit(_MAX_BOUNDED_SKILLS))
     schema = object_schema(skills={**skills, "minItems": 1})
-    choice = await _as_recruiter(role).decide("skills", _WHICH_SKILLS, schema)
+    request = _WHICH_SKILLS if tuning.bounds_replies else f"{_WHICH_SKILLS}{_NAME_EACH_SOURCE}"
+    choice = await _as_recruiter(role).decide("skills", request, schema)
     found = await _search(role, choice["skills"])
     # A skill that is badly put must not hide an agent that fits the goal itself.
     goal = shorten(role.work.goal, _MAX_QUERY)

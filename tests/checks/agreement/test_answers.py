@@ -97,12 +97,20 @@ def test_data_is_compared_by_value(theirs, agrees):
         ("10 May 1943", "The answer is 11 May 1943.", False),
         ("Vitamin A", "The answer is vitamin.", False),
         ("C#", "The answer is C.", False),
+        ("The answer is 12 squared", "The answer is 12", False),
+        ("The answer is at least 12.", "The answer is 12", False),
+        ("The answer is 12 or more.", "The answer is 12", False),
         ("The answer is 4 or 5.", "The answer is 5.", False),
     ],
 )
 def test_short_answers_are_compared_by_value(one, other, agree):
     answers = [read_answer(text, "What?") for text in (one, other)]
     assert ShortAnswers(None, None).agree(*answers) == agree
+
+
+def test_an_answer_that_is_followed_by_more_words_is_not_taken_as_final():
+    result, *_ = run(["The answer is Paris.\nCorrection: it is Lyon."], ["Paris"] * 2, attempts=1)
+    assert result.status == "rejected"
 
 
 def test_more_must_not_be_needed_than_may_be_written():

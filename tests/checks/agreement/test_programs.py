@@ -106,12 +106,39 @@ def test_solutions_that_are_all_stubs_do_not_agree(body):
             "async def thirds(n):\n    return n * (1 / 3) + 1e-12, {0, n}",
             "def thirds(n):\n    return [round(n / 3, 2), {0, n}]",
         ),
+        (
+            "ranked({'a': 2, 'b': 1})\nranked({'c': 1})",
+            "def ranked(d): return dict(sorted(d.items(), key=lambda item: item[1]))",
+            "def ranked(d): return {key: d[key] for key in sorted(d, key=d.get)}",
+            "def ranked(d): return d",
+        ),
+        (
+            "energy(2)\nenergy(5)\nenergy(0)",
+            "def energy(hz): return 6.6e-34 * hz if hz else -1",
+            "def energy(hz): return hz * 6.6e-34 or -1",
+            "def energy(hz): return 6.6e-34 / hz if hz else -1",
+        ),
+        (
+            "tail([1, 2])\ntail([3, 4])\ntail([5, 6, 7])\ntail([])",
+            "def tail(xs): return xs[1:]",
+            "def tail(xs): return list(xs)[1:]",
+            "def tail(xs): return xs[1:] if xs else object()",
+        ),
     ],
-    ids=["in-place", "class", "script", "loose-types"],
+    ids=["in-place", "class", "script", "loose-types", "dict-order", "tiny", "opaque"],
 )
 def test_other_kinds_of_program_are_compared(inputs, draft, same, other):
     result, *_ = run([draft], inputs, [other, same, same], "Write it", compare="code")
     assert result.score == 0.6667
+
+
+@pytest.mark.parametrize(
+    ("goal", "status"),
+    [(GOAL, "delivered"), (f"{GOAL}. Raise ValueError if there are none", "rejected")],
+)
+def test_the_kind_of_an_error_counts_only_if_the_request_names_it(goal, status):
+    result, *_ = run([ALSO_RIGHT], f"{INPUTS}\nmiddle([])", [RIGHT, RIGHT], goal)
+    assert result.status == status
 
 
 def test_scripts_that_print_nothing_do_not_agree():

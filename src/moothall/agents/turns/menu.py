@@ -148,7 +148,10 @@ class Menu:
         )
         if checks := ", ".join([*floor.checks, *floor.task_checks]):
             explanation += f"The answer is checked anyway, but a task can have `checks`: {checks}. "
-        explanation += "The talk rests until they end, unless `wait` is false."
+        explanation += (
+            "Their members cannot see this talk. It rests until they end, unless `wait` is false, "
+            "and the floor then returns to you, or goes `to` whom you name."
+        )
         fields = {"tasks": array_schema(_TASK, None), "wait": _BOOLEAN, "to": STRING_SCHEMA}
         return Option(explanation, fields)
 

@@ -27,6 +27,10 @@ _NAME_WITH_FIGURE = re.compile(r"\b[A-Z][a-z]+ \d|\d(?:st|nd|rd|th)? [A-Z][a-z]+
 _PUNCTUATION = ".,;:!?()*`\"'“”‘’。"
 _CITATION = re.compile(r" \[[^\[\]]*(?:#\d|://)[^\[\]]*\]")
 _ARTICLES = ("a", "an", "An", "the", "The")  # "A" may be an option, or a vitamin
+_QUALIFIERS = frozenset(
+    ("squared", "cubed", "factorial", "root", "not", "or", "than", "least", "most", "over", "under")
+)
+"""Beside a quantity, these change what it means, as "apples" does not."""
 
 
 class Answer(NamedTuple):
@@ -56,7 +60,9 @@ def read_answer(text: str, question: str) -> Answer | None:
     if amount and len(quantities) == 1 and not _NAME_WITH_FIGURE.search(result):
         beside = _plain_words(result.replace(quantities[0].written, " "))
         return Answer(_plain_words(stated), amount, frozenset(filter(None, beside)))
-    return Answer(_plain_words(stated)) if stated else None
+    # What follows the announcement may take it back, and only a figure can be followed there.
+    is_last_word = not announced or announces_an_answer(text)
+    return Answer(_plain_words(stated)) if stated and is_last_word else None
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,7 @@ class ShortAnswers:
     def agree(self, one: Answer, other: Answer) -> bool:
         if one.amount and other.amount:
             is_compatible = one.beside <= other.beside or other.beside <= one.beside
+            is_compatible &= not _QUALIFIERS & (one.beside ^ other.beside)
             return is_compatible and _is_same_when_rounded(one.amount, other.amount)
         return bool(one.words) and one.words == other.words
 

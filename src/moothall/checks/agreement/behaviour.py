@@ -28,6 +28,8 @@ class Inputs(NamedTuple):
     """By the asker or a model, and so meant to be valid."""
     varied: Sequence[str]
     """Made from those by rule. One that makes a program fail may well be invalid."""
+    errors: Sequence[str] = ()
+    """The exceptions that the request names. Raising one of these differs from any other error."""
 
     def differences(self, one: Behaviour, other: Behaviour) -> Iterator[str]:
         """Yield the inputs on which the two differ."""
@@ -49,11 +51,9 @@ class Inputs(NamedTuple):
 
     def _compare(self, one: Behaviour, other: Behaviour) -> Iterator[tuple[str, bool]]:
         for call in (*self.written, *self.varied):
-            if _is_value(one, call) and _is_value(other, call):
+            has_values = _is_value(one, call) and _is_value(other, call)
+            if has_values or (call in self.written and call in one and call in other):
                 yield call, one[call].digest == other[call].digest
-            elif call in self.written and call in one and call in other:
-                kinds = {one[call].kind, other[call].kind}
-                yield call, "unknown" in kinds or "value" not in kinds
 
 
 async def observe(
@@ -68,12 +68,13 @@ async def observe(
     calls = [*inputs.written, *inputs.varied]
     mark = secrets.token_hex(8)
     script = f"observer_{mark}.py"
+    plan = {"inputs": calls, "errors": inputs.errors, "mark": mark, "is_script": is_script}
     python = await interpreter.find(check.interpreter, isolation)
     program = Program(
         command=(python.executable, "-I", "-B", "-X", "utf8", script),
         files=files,
         given={**check.given_files, script: Path(observer.__file__).read_bytes()},
-        stdin=json.dumps({"inputs": calls, "mark": mark, "is_script": is_script}).encode(),
+        stdin=json.dumps(plan).encode(),
         interpreter=check.interpreter,
         limits=check.limits,
     )

@@ -21,6 +21,8 @@ def find_disputed(inputs: Inputs, draft: Behaviour, rivals: Sequence[Behaviour])
 
 
 def describe(call: str, outcome: Outcome) -> str:
+    if outcome.kind == "unknown":
+        return f"{call} gives something random or opaque"
     verb = "gives" if outcome.kind == "value" else "fails with"
     return f"{call} {verb} {outcome.shown}"
 
@@ -47,4 +49,7 @@ def ask_asker(work: Work, call: str, draft: Behaviour, rivals: Sequence[Behaviou
 
 def obeys(behaviour: Behaviour, call: str, wanted: Outcome) -> bool:
     """Whether the program gives what the asker wants. Any error will do for another."""
-    return call in behaviour and behaviour[call].digest == wanted.digest
+    if call not in behaviour:
+        return False
+    given = behaviour[call]
+    return given.digest == wanted.digest if wanted.kind == "value" else given.kind != "value"

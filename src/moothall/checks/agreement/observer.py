@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
     kind: Literal["value", "refusal", "crash", "unknown"]
     """A refusal is an error that the solution raised on purpose."""
     digest: str = ""
-    """The same for equal values."""
+    """The same for equal values. For an error, its name if the request speaks of that."""
     shown: str = ""
 
 
@@ -71,10 +71,10 @@ def _comparable(value: Any) -> object:
         case numbers.Integral():
             return int(value) if abs(int(value)) < 10**100 else {"whole": hex(int(value))}
         case numbers.Real() | decimal.Decimal():
-            near = float(value) if value % 1 == 0 else float(f"{round(float(value), 12):.10g}")
+            near = float(value) if value % 1 == 0 else float(f"{float(value):.10g}")
             return int(near) if near.is_integer() else near
         case Mapping():
-            return {"mapping": sorted(json.dumps(_comparable(item)) for item in value.items())}
+            return {"mapping": [_comparable(item) for item in value.items()]}
         case Set():
             return {"set": sorted(json.dumps(_comparable(item)) for item in value)}
         case list() | tuple() | range():
@@ -123,7 +123,7 @@ def _call(source: str, names: dict[str, Any]) -> object:
     return value
 
 
-def _observe(source: str, names: dict[str, Any]) -> Outcome:
+def _observe(source: str, names: dict[str, Any], named_errors: list[str]) -> Outcome:
     """Make the call twice, since a result that is random or tells the time cannot be compared."""
     try:
         with _time_limit():
@@ -133,7 +133,8 @@ def _observe(source: str, names: dict[str, Any]) -> Outcome:
         line = linecache.getline(place.filename, place.lineno or 0)
         is_on_purpose = Path(place.filename).name == MAIN_FILE and re.search(r"\braise\b", line)
         shown = f"{type(error).__name__}: {error}"[:_MAX_SHOWN]
-        return Outcome("refusal" if is_on_purpose else "crash", shown=shown)
+        named = (kind.__name__ for kind in type(error).__mro__ if kind.__name__ in named_errors)
+        return Outcome("refusal" if is_on_purpose else "crash", next(named, ""), shown)
     return first if first.digest == second.digest else Outcome("unknown")
 
 
@@ -176,7 +177,7 @@ def main() -> None:
     timeouts = 0
     for source in plan["inputs"]:
         try:
-            outcome = _observe(source, names)
+            outcome = _observe(source, names, plan["errors"])
         except _Timeout:
             outcome = Outcome("crash", shown="a timeout")
             timeouts += 1

@@ -1,5 +1,6 @@
 """Write and compare solutions that are programs, by how they behave on the same inputs."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -22,6 +23,7 @@ from moothall.threads import run_in_thread
 MAX_WRITTEN = 30
 VARIATIONS = 100
 _TRIES_FOR_INPUTS = 2
+_ERROR_NAME = re.compile(r"\b[A-Z]\w*(?:Error|Exception)\b")
 
 _SOLVE = "Reply with one block of Python that solves the task, without tests or examples."
 _TESTER = (
@@ -122,4 +124,4 @@ async def write_inputs(
             break
     written = list(dict.fromkeys([*find(known)[: MAX_WRITTEN // 2], *own]))[:MAX_WRITTEN]
     varied = await run_in_thread(variations_of, written, VARIATIONS)
-    return Inputs(written, varied) if written else None
+    return Inputs(written, varied, _ERROR_NAME.findall(known)) if written else None

@@ -129,7 +129,7 @@ def _describe_activity(event: Event) -> EventLine | None:
             arguments = json_text(fact.intent.arguments)
             return EventLine(f"{by} uses {fact.intent.tool}", "blue", shorten(arguments, 600))
         case facts.Observed(observation=observation):
-            outcome = "it failed" if observation.failed else "it gave"
+            outcome = f"{by}'s tool {'failed' if observation.failed else 'gave'}"
             title = " · ".join([outcome, *(file.name for file in observation.artifacts)])
             style = "yellow" if observation.failed else "dim"
             return EventLine(title, style, shorten(observation.full_text, 600))

@@ -33,6 +33,7 @@ from moothall.teams.version.digest import (
     keeping_version,
     take_version,
 )
+from moothall.teams.version.inventory import Inventory
 from moothall.threads import run_blocking, run_in_thread
 
 
@@ -108,10 +109,11 @@ async def run_test(
     if count > requests.MAX_CERTIFIED_CASES:
         raise SetupError(f"At most {requests.MAX_CERTIFIED_CASES:,} cases can count. Give a limit.")
 
+    scoring = await run_in_thread(_scoring_keys, cases)
     to_run = {
         key: case
         for key, case in cases.items()
-        if key not in spent and scored_as.get(key) != _scoring_key(case)
+        if key not in spent and scored_as.get(key) != scoring[key]
     }
     grades: list[CaseGrade] = []
     usage = Usage()
@@ -121,8 +123,8 @@ async def run_test(
         )
         usage = run.usage
         grades = [
-            CaseGrade(case=key, scoring=_scoring_key(case), room=t.room, right=t.grade == "right")
-            for (key, case), t in zip(to_run.items(), run.trials, strict=True)
+            CaseGrade(case=key, scoring=scoring[key], room=trial.room, right=trial.grade == "right")
+            for key, trial in zip(to_run, run.trials, strict=True)
         ]
     async with connect(address) as client:
         graded = request.model_copy(update={"version": version, "grades": tuple(grades)})
@@ -153,7 +155,7 @@ def with_tracked_files(version: TeamVersion, tracker: FileTracker) -> TeamVersio
     """Add the files that the team's code has read. Those that it writes are only its state."""
     used, written = tracker.take_new_files()
     read = (tracker.as_opened.get(path, path) for path in set(used) - set(written))
-    files = digests_of(path for path in read if path.is_file())
+    files = digests_of(path for path in read if path.exists())
     return version.model_copy(update={"files": files | version.files})
 
 
@@ -168,20 +170,31 @@ def _with_known_files(version: TeamVersion, tests: Sequence[Standing]) -> TeamVe
 
 
 def _without_repeats(cases: Sequence[Case]) -> dict[str, Case]:
-    """Return the first of each different case, by a key that ignores capitals and spacing."""
+    """Return the first of each different case, by a key without capitals, spacing or metadata."""
     different: dict[str, Case] = {}
     for case in cases:
         if not case.score:
             raise SetupError(f"Case {case.id} has no `expected` and no scorer. Give it a label.")
-        plain = case.replace(goal=" ".join(case.goal.casefold().split()))
+        plain = case.replace(goal=" ".join(case.goal.casefold().split()), metadata={})
         different.setdefault(plain.digest, case)
     return different
 
 
-def _scoring_key(case: Case) -> str:
-    scorers = [[scorer.label, dict(scorer)] for scorer in case.score]
-    named = to_jsonable_python(scorers, fallback=lambda each: getattr(each, "__name__", ""))
-    return digest_of([case.expected, named])
+def _scoring_keys(cases: Mapping[str, Case]) -> dict[str, str]:
+    """Return a digest of how each case is graded: its label, its scorers and their code."""
+    code_digests: dict[int, str] = {}
+
+    def digest_of_code(function: object) -> str:
+        if id(function) not in code_digests:
+            code_digests[id(function)] = Inventory(function).digest
+        return code_digests[id(function)]
+
+    def key_of(case: Case) -> str:
+        scorers = [[scorer.label, dict(scorer)] for scorer in case.score]
+        graded_by = [case.expected, case.extra, scorers]
+        return digest_of(to_jsonable_python(graded_by, fallback=digest_of_code))
+
+    return {key: key_of(case) for key, case in cases.items()}
 
 
 def _objections(spec: TeamSpec, *, is_member: bool) -> Iterator[str]:

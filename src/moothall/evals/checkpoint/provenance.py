@@ -51,7 +51,7 @@ class Provenance:
         """Record the files that have been used since the last call."""
         used, written = self._tracker.take_new_files()
         self._append_files("written", written)
-        self._append_files("used", [path for path in used if path.is_file()])
+        self._append_files("used", [path for path in used if path.exists()])
 
     def save_current_values(self) -> None:
         """Accept the values that agents have come to hold, so that this process can resume."""

@@ -157,7 +157,10 @@ def _wait_for(
     speaker = member if to is None else floor.resolve_name(room, to, eligible)
     if speaker is None:
         raise IllegalMove(f"{to:.64} cannot speak next. Name one of: {', '.join(eligible)}.")
-    moved = Moved(task=task.name, signal="wait", step=task.step, to=speaker, awaiting=names)
+    # A lead that is named speaks at its own step, as after a message, and so can conclude.
+    named = floor.destinations(room, task, member).get(speaker) if to else None
+    step = named.step if named else task.step
+    moved = Moved(task=task.name, signal="wait", step=step, to=speaker, awaiting=names)
     return Entry(member, moved)
 
 

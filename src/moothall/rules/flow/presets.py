@@ -16,12 +16,13 @@ _DISCUSS = (
     "Reach the goal with the others, in as few messages as you can. Say only what is new, and "
     "conclude with the whole answer as soon as there is one."
 )
-_DIVIDE = f"{_DISCUSS} A task must hold all that its member needs to know."
+_WHOLE_TASK = "A task must hold all that its member needs to know."
+_DIVIDE = f"{_DISCUSS} {_WHOLE_TASK}"
 _LEAD = f"You lead. Plan the work and assign it. {_DIVIDE}"
 _ADVISE = "Give the lead your view, briefly."
 _TAKE_PART = (
     "Answer what you were asked, briefly, and pass the floor back to whoever asked. If you need "
-    "something that only another member has, ask that member or give it a task."
+    f"something that only another member has, ask that member or give it a task. {_WHOLE_TASK}"
 )
 _CONCLUDE = "Conclude now, with the best whole answer that the conversation supports."
 

@@ -8,11 +8,13 @@ import dataclasses
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import date, time, timedelta
 from enum import Enum
 from functools import partial
+from numbers import Number
 from pathlib import Path, PurePath
 from sys import modules
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType, NoneType
 from typing import Any
 
 from moothall.adapters.subprocesses import CommandRunner, InterpreterRunner
@@ -24,7 +26,7 @@ from moothall.teams.version import user_files
 from moothall.tools.files import Files
 from moothall.tools.mcp.config import McpServerOptions
 
-_SCALARS = (str, bytes, int, float, complex, bool, type(None), PurePath, re.Pattern, range, Enum)
+_SCALARS = (str, bytes, Number, date, time, timedelta, NoneType, PurePath, re.Pattern, range, Enum)
 _MAX_DEPTH = 40
 
 
@@ -90,6 +92,8 @@ class Inventory:
                 return (type(value), _attributes(value)), True
             case _ if type(value).__module__.startswith("moothall."):
                 return self._settings_of(value), False
+            case _ if in_user_code and hasattr(type(value), "__array__"):  # NumPy's, or a table
+                return (repr(value), repr(value.__array__().tolist())), True
         # A library's object holds ids and clocks, which differ from run to run.
         return filter(callable, [getattr(value, "__wrapped__", None)]), False
 

@@ -69,9 +69,15 @@ def file_stamp(path: Path) -> tuple[int, int] | None:
 
 
 def file_digest(path: Path) -> str:
-    """Return a digest of the file. That of Python source ignores comments and layout."""
+    """Return a digest of the file. That of Python source ignores comments and layout.
+
+    A folder's digest is of the names in it.
+    """
     try:
         status = path.stat()
+        if path.is_dir():
+            names = sorted(each.name for each in path.iterdir() if each.name != "__pycache__")
+            return sha256(repr(names).encode())
         if not path.is_file():
             return MISSING
         if status.st_size > _MAX_HASHED_BYTES:
