@@ -22,13 +22,23 @@ export const formatJson = (value: unknown) => JSON.stringify(value, null, 2);
 export const pluralise = (count: number, noun: string) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+type Priced = Pick<Usage, "usd" | "unpriced" | "estimated">;
+
+export const aboutIfEstimated = (parts: Priced[]) =>
+  parts.some((part) => part.estimated) ? "about " : "";
+
+/** Format the total price. A sum that leaves some calls out is never given as the total. */
+export function formatPrice(parts: Priced[]) {
+  if (parts.some((part) => part.unpriced)) return "price unknown";
+  return `${aboutIfEstimated(parts)}${formatDollars(sum(parts.map((part) => part.usd)))}`;
+}
+
 /** Format the total of the usages, as in "1.2K tokens · $0.0040 · partly replayed". */
 export function formatCost(usages: Usage[]) {
   const tokens = sum(usages.map(tokensOf));
-  const usd = sum(usages.map((usage) => usage.usd));
   const replayed = sum(usages.map((usage) => usage.replayed?.tokens ?? 0));
-  const parts = [`${formatCount(tokens)} tokens`];
-  if (usd) parts.push(formatDollars(usd));
+  const parts = [`${aboutIfEstimated(usages)}${formatCount(tokens)} tokens`];
+  if (usages.some((usage) => usage.usd || usage.unpriced)) parts.push(formatPrice(usages));
   if (replayed) parts.push(replayed < tokens ? "partly replayed" : "replayed");
   return parts.join(" · ");
 }

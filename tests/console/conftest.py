@@ -43,7 +43,7 @@ def tab():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=_CHROMIUM_FLAGS)
         tab = browser.new_page(reduced_motion="reduce")
-        tab.on("dialog", lambda dialog: dialog.accept())
+        tab.on("dialog", lambda dialog: dialog.accept("As a test"))
         yield tab
         browser.close()
 

@@ -44,3 +44,14 @@ def test_a_click_decides_only_the_card_that_it_was_meant_for(approvals, page, si
     approve.nth(1).press("Enter")
     expect(cards.nth(1)).to_contain_text("no longer waiting")
     assert len(waiting()) == 1
+
+
+def test_a_reason_stays_when_someone_else_decides_first(approvals, page, sign_in):
+    hub, waiting = approvals
+    room = waiting()[0]["room"]["room"]
+    sign_in(hub, f"rooms/{room}", name="root", role="admin")
+    page.get_by_label("Reason").fill("It is rude")
+    hub.http("rex", "admin").post(f"/rooms/{room}/approve", json={"question": 1})
+    expect(page.get_by_role("button", name="Refuse")).to_be_disabled()
+    expect(page.get_by_text("Approved by rex").first).to_be_visible()
+    expect(page.get_by_label("Reason")).to_have_value("It is rude")

@@ -69,18 +69,77 @@ def test_an_agent_is_found_then_quarantined_from_its_alert(hub, page, open_as_ad
 
     page.get_by_role("link", name="Oversight").click()
     page.get_by_role("button", name="Quarantine").click()
-    page.get_by_role("link", name="See the agent").click()
-    expect(page.get_by_text("quarantined")).to_be_visible()
+    expect(page.get_by_text("in quarantine now")).to_be_visible()
+    page.get_by_role("button", name="Lift the quarantine").click()
+    expect(page.get_by_text("in quarantine now")).to_be_hidden()
 
     page.goto(f"{hub.url}/#/oversight/audit")
-    page.get_by_label("Kind").fill("quarantined")
+    page.get_by_label("Agent or person").fill("expert")
+    page.get_by_label("Room", exact=True).fill("hub")
     page.keyboard.press("Enter")
-    expect(page.locator("tbody td:nth-child(3)")).to_have_text(["@root"])
+    expect(page.locator("tbody summary")).to_have_text(
+        [
+            "Lifted the quarantine of expert",
+            "Quarantined expert: As a test",
+            "Raised the alert odd about expert",
+        ]
+    )
+
+
+def test_an_audit_search_is_fresh_and_is_kept_in_the_address(hub, page, open_as_admin):
+    room = hub.newest_room()
+    open_as_admin("oversight/audit")
+    page.get_by_label("Room", exact=True).fill(f"{room[:8]} #2")
+    page.get_by_label("Kind").fill("ended")
+    page.keyboard.press("Enter")
+    expect(page.locator("tbody summary")).to_have_text(["Ended the room as delivered"])
+    page.reload()
+    expect(page.get_by_label("Kind")).to_have_value("ended")
+    expect(page.locator("tbody tr")).to_have_count(1)
+
+    page.goto(f"{hub.url}/#/oversight/audit?kind=issued")
+    expect(page.locator("tbody summary").first).to_have_text("Signed in")
+    hub.token("newcomer", "asker")
+    page.get_by_role("button", name="Search").click()
+    expect(page.locator("tbody summary").first).to_contain_text("Gave newcomer a token")
+
+
+def test_the_audit_pages_back_and_forth(hub, page, open_as_admin):
+    admin = hub.http("root", "admin")
+    for number in range(101):
+        admin.post("/tokens", json={"name": f"t{number}", "role": "asker"})
+    open_as_admin("oversight/audit")
+    newest = page.locator("tbody summary", has_text="Gave t100 ")
+    expect(newest).to_be_visible()
+    page.get_by_role("link", name="Older events").click()
+    expect(page.locator("tbody summary", has_text="Gave t0 ")).to_be_visible()
+    expect(newest).to_be_hidden()
+    page.get_by_role("link", name="Newer events").click()
+    expect(newest).to_be_visible()
+
+
+def test_rooms_are_filtered_by_status(page, open_as_admin):
+    open_as_admin("agents")
+    rooms = page.get_by_role("navigation", name="Rooms")
+    page.get_by_label("Status of rooms").select_option("failed")
+    expect(rooms).to_have_text("No room matches.")
+    page.get_by_label("Status of rooms").select_option("delivered")
+    expect(rooms.locator("bdi")).to_have_count(2)
+
+
+def test_an_expired_token_says_so(hub, page, open_as_admin):
+    hub.http("root", "admin").post(
+        "/tokens", json={"name": "old", "role": "asker", "seconds": 0.01}
+    )
+    open_as_admin("oversight/tokens")
+    expect(page.get_by_role("row", name="old")).to_contain_text("expired")
 
 
 def test_trends_count_the_rooms_that_delivered(page, open_as_admin):
     open_as_admin("oversight/trends")
     expect(page.locator(".stats")).to_contain_text("2rooms100%pass rate")
+    expect(page.locator(".scale").first).to_have_text("100%50%0%")
+    expect(page.locator("tbody tr")).to_contain_text(["expert2100%", "2100%"])
 
 
 def test_a_token_that_an_admin_creates_works_until_it_is_revoked(hub, page, open_as_admin):
@@ -103,3 +162,18 @@ def test_the_pages_fit_a_phones_width(page, open_as_admin):
         page.get_by_role("link", name=name, exact=True).click()
         expect(page.get_by_role("heading", level=1)).to_have_text(name)
         assert page.get_by_role("main").evaluate("main => main.scrollWidth") == 360
+    for tab in ("audit", "tokens"):
+        page.evaluate("tab => location.hash = `#/oversight/${tab}`", tab)
+        last_cell = page.locator("tbody td:last-child").first
+        expect(page.locator(".tabs [aria-current=true]")).to_have_text(tab.title())
+        expect(last_cell).to_be_attached()
+        assert page.locator(".table").evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
+def test_the_last_admin_is_warned_before_revoking_themselves(hub, page, open_as_admin):
+    hub.revoke("admin")
+    open_as_admin("oversight/tokens")
+    page.evaluate("() => { window.confirm = (question) => { window.asked = question } }")
+    page.get_by_role("row", name="root").first.get_by_role("button").click()
+    assert page.evaluate("window.asked").startswith("root is the last admin.")
+    page.reload()

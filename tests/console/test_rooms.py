@@ -47,7 +47,7 @@ def test_a_goal_from_the_form_ends_in_an_answer_with_its_receipt(
     sign_in(hub, "new/poems")
     page.get_by_label("Goal").fill("A line about the moon")
     page.get_by_role("button", name="Start").click()
-    expect(page.get_by_role("alert")).to_contain_text("'place' is missing")
+    expect(page.locator("textarea:user-invalid")).to_have_attribute("aria-label", "place")
     page.get_by_label("place", exact=True).fill("Skerry")
     page.get_by_label("Files").set_input_files(write("notes.txt", "Tides, mostly"))
     page.get_by_role("button", name="Start").click()

@@ -1,13 +1,15 @@
 """The pages that `show --html` and `eval --html` write, which work without a hub."""
 
 import asyncio
+import base64
 import json
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
 from support import console_agents
 from support.commands import moothall, write
-from support.teams import saying
+from support.teams import doing, saying
 
 from moothall import Agent, Team, Verdict, checks, tools
 from moothall.testing import ScriptedModel, Use
@@ -89,11 +91,52 @@ def test_each_case_in_an_evals_report_opens_its_room(page):
     expect(page.locator(".interval").first).to_have_text("1 right33% 6% to 79%")
     expect(page.locator(".chart a")).to_have_count(6)
     expect(page.get_by_text("better on 0 and worse on 0")).to_be_visible()
+    expect(page.get_by_role("heading", level=2)).to_contain_text(
+        ["First: strict", "Second: lax", "The difference could be chance"]
+    )
     page.get_by_role("button", name="1 withheld").click()
     expect(page.get_by_role("link", name="lyon")).to_have_count(0)
     page.get_by_role("link", name=HOSTILE).click()
     expect(page.get_by_role("heading", name=HOSTILE)).to_be_visible()
-    expect(page.get_by_text("No draft passed")).to_be_visible()
+    expect(page.locator(".note", has_text="No draft passed")).to_be_visible()
     page.get_by_role("link", name="The report").click()
     page.get_by_role("link", name="wrong", exact=True).click()
     expect(page.get_by_text("lax · asked by local")).to_be_visible()
+    expect(page.get_by_role("note")).to_contain_text(re.compile("graded wrong.*Expected: paris"))
+
+
+def test_a_shared_follow_up_holds_nothing_that_it_took_over(page):
+    team = Team("t", [saying("One", "Two")], checks=[])
+    first = team.run_sync("First", files=[write("earlier.txt", "PRIVATE")])
+    second = team.run_sync("Second", files=[write("own.txt", "Public")], after=first.room)
+    open_shared_page(page, second)
+    expect(page.locator(".file bdi")).to_have_text(["own.txt"])
+    assert base64.b64encode(b"PRIVATE").decode() not in Path("room.html").read_text()
+
+
+def test_a_replay_shows_a_child_room_as_it_was_then(page):
+    inner = Team("inner", [saying("Seven boats")], checks=[])
+    outer = Team("outer", [console_agents.lead, inner], flow="centralized", checks=[])
+    result = outer.run_sync("Count")
+    open_shared_page(page, result)
+    page.get_by_role("button", name="Replay").click()
+    slider = page.get_by_label("Replay to an event")
+    slider.fill("0")
+    while "spawned" not in slider.get_attribute("aria-valuetext"):
+        slider.press("ArrowRight")
+    page.get_by_text("opened a child room").click()
+    expect(page.locator(".child header .badge")).to_have_text("running")
+    expect(page.get_by_text("Seven boats")).to_have_count(0)
+
+
+def test_a_vote_shows_who_chose_whom_and_the_winners_verdicts(page):
+    def rival(name, choice):
+        return doing(lambda work: choice if work.poll else f"By {name}", name)
+
+    rivals = [rival("a", "By b"), rival("b", "By a"), rival("c", "By b")]
+    team = Team("t", rivals, flow="competitive", pick="vote", checks=[checks.Contains("By")])
+    open_shared_page(page, team.run_sync("Write"))
+    expect(page.locator(".note", has_text="a votes for the draft of b")).to_be_visible()
+    expect(page.locator(".answer")).to_contain_text("By b")
+    expect(page.locator(".answer .verdict")).to_contain_text(["contains: passed"])
+    expect(page.get_by_text(re.compile(r"draft \d, which is draft \d"))).to_be_visible()

@@ -59,3 +59,22 @@ def test_a_persons_answer_is_compared_blind_with_a_teams(page, hub, asker, sign_
     assert standing["by"] == "person"
     assert standing["counts"] == {"2": 1}
     assert standing["score"]["value"] == 0
+
+
+def test_an_answer_that_another_rater_has_just_written_is_refused_and_kept(page, hub, open_study):
+    open_study("Answers that people write", "Better")
+    study = page.url.rpartition("/")[2]
+    page.get_by_label("Your own answer").fill("Mine, too late")
+    hub.http("rita").post(f"/studies/{study}/answers", json={"item": 0, "text": "Hers"})
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("group", name="Better")).to_be_visible()
+    expect(page.get_by_role("alert")).to_be_visible()
+    expect(page.locator(".copyable")).to_have_text("Mine, too late")
+
+
+def test_a_repeated_criterion_is_marked(page, hub, open_study):
+    open_study("Nothing: rate them", "Clear")
+    page.goto(f"{hub.url}/#/studies")
+    rubric = page.get_by_label("Rubric")
+    rubric.fill("Clear\nKind\n Clear")
+    expect(rubric).to_have_js_property("validationMessage", '"Clear" stands twice. Remove one.')

@@ -66,4 +66,8 @@ def test_console_serves_the_local_data_or_opens_the_hub_that_does(spawn):
     (url, _), (same, secret) = (link.split("/#/enter/") for link in links)
     signed = httpx2.post(f"{url}/api/v1/session", headers={"Authorization": f"Bearer {secret}"})
     assert (same, signed.json()["role"]) == (url, "admin")
+    token = {"Authorization": f"Bearer {signed.json()['secret']}"}
+    [lead] = httpx2.get(f"{url}/api/v1/teams", headers=token).json()
+    assert {"coder", "writer"} <= lead["charter"]["members"].keys()
+    assert lead["charter"]["recruits"] > 0
     assert "running already" in moothall("console", "--team", "code").stderr

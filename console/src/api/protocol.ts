@@ -11,7 +11,8 @@ type Kind =
   | ("acted" | "observed" | "dropped" | "said" | "moved" | "assigned" | "closed" | "polled")
   | ("voted" | "decided" | "questioned" | "replied" | "waiting" | "scouted" | "stored")
   | ("spawned" | "charged" | "drafted" | "judged" | "passed" | "rejected" | "ended" | "resumed")
-  | ("paused" | "guided" | "dismissed" | "replaced" | "ruled" | "erased" | "alerted");
+  | ("paused" | "guided" | "dismissed" | "replaced" | "ruled" | "erased" | "alerted")
+  | ("quarantined" | "stopped" | "enacted" | "issued" | "revoked" | "registered" | "left");
 
 /** An event whose body this user may see. Its `kind` determines the type of its body. */
 export type ReadableEvent<K extends Kind = Kind> = {

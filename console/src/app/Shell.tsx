@@ -16,6 +16,7 @@ import { url } from "../api/client";
 import type { Pending } from "../api/protocol";
 import { signOut } from "../api/session";
 import { Avatar } from "../components/Avatar";
+import { STATUS_TONES } from "../components/Badge";
 import { EmptyState, ErrorMessage } from "../components/Page";
 import { RoomList } from "../components/RoomList";
 import { Studies } from "../evals/Studies";
@@ -45,6 +46,7 @@ export function Shell({ route, linkError }: { route: string[]; linkError?: Error
   const main = useRef<HTMLElement>(null);
   const [menuOpenAt, setMenuOpenAt] = useState<string>();
   const [query, setQuery] = useState("");
+  const [status, setStatus] = useState("");
   const inbox = usePolled<Pending[]>("/inbox", 3);
   const currentPage = route[0] || "new";
   const address = route.join("/");
@@ -89,12 +91,22 @@ export function Shell({ route, linkError }: { route: string[]; linkError?: Error
           value={query}
           onInput={(event) => setQuery(event.currentTarget.value)}
         />
+        <select
+          aria-label="Status of rooms"
+          value={status}
+          onChange={(event) => setStatus(event.currentTarget.value)}
+        >
+          <option value="">Any status</option>
+          {Object.keys(STATUS_TONES).map((each) => (
+            <option key={each}>{each}</option>
+          ))}
+        </select>
         <nav class="list" aria-label="Rooms">
           <RoomList
-            filter={url`q=${useDebounced(query)}`}
+            filter={url`q=${useDebounced(query)}` + (status && url`&status=${status}`)}
             initialLimit={50}
             currentRoom={route[1]}
-            emptyText={query ? "No room matches." : "No rooms yet. Each goal opens one."}
+            emptyText={query || status ? "No room matches." : "No rooms yet. Each goal opens one."}
           />
         </nav>
         <ErrorMessage error={linkError} />

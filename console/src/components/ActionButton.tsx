@@ -4,16 +4,21 @@ import { useAction } from "../hooks/useAction";
 import { ErrorMessage, type WithChildren } from "./Page";
 
 interface Props extends WithChildren {
-  action: () => Promise<unknown>;
+  action: (reason: string) => Promise<unknown>;
   /** A question to ask first, for an action that cannot be undone. */
   confirmation?: string;
+  /** Whether that question takes a reason, which the action then gets. */
+  asksWhy?: boolean;
 }
 
-export function ActionButton({ action, confirmation, children }: Props) {
+export function ActionButton({ action, confirmation, asksWhy, children }: Props) {
   const { busy, error, run } = useAction();
   function onClick({ detail: clickCount }: MouseEvent) {
     if (clickCount > 1) return; // the first click may have put another button in this place
-    if (!confirmation || confirm(confirmation)) run(action);
+    if (asksWhy) {
+      const reason = prompt(confirmation);
+      if (reason !== null) run(() => action(reason));
+    } else if (!confirmation || confirm(confirmation)) run(() => action(""));
   }
   return (
     <>

@@ -11,6 +11,7 @@ import { Code } from "./Markdown";
 import { ErrorMessage } from "./Page";
 
 const SAFE_IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+const BY_BYTE_ORDER_MARK: Record<string, string> = { "255,254": "utf-16le", "254,255": "utf-16be" };
 const MAX_PREVIEW_BYTES = 100_000;
 
 export function downloadFile(name: string, content: BlobPart) {
@@ -81,7 +82,8 @@ function Picture({ room, file: { digest, name, media_type } }: { room: string; f
 }
 
 function decodePreview(content: ArrayBuffer) {
-  const text = new TextDecoder().decode(content.slice(0, MAX_PREVIEW_BYTES));
+  const encoding = BY_BYTE_ORDER_MARK[new Uint8Array(content.slice(0, 2)).join()];
+  const text = new TextDecoder(encoding).decode(content.slice(0, MAX_PREVIEW_BYTES));
   if (text.includes("\0")) throw new Error("This file is not text. Download it.");
   if (content.byteLength <= MAX_PREVIEW_BYTES) return text;
   return `${text}\n… Download the file for the rest.`;

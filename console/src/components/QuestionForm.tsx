@@ -6,6 +6,7 @@ import { formatApprovers } from "../format";
 import { submitOnEnter, useAction } from "../hooks/useAction";
 import { useUser } from "../hooks/useUser";
 import { Copyable } from "./Copyable";
+import { KeptTextarea } from "./KeptTextarea";
 import { ErrorMessage } from "./Page";
 import { SteadyButton } from "./SteadyButton";
 import { Text, Verbatim } from "./Text";
@@ -48,7 +49,7 @@ export function QuestionForm({ room, asker, question, open, isSettled = false }:
       {open && !approvers && user?.name === asker && (
         <ReplyForm room={room} number={question.number} isSettled={isSettled} />
       )}
-      {open && !approvers && asker === "local" && (
+      {open && !isSettled && !approvers && asker === "local" && (
         <>
           <p class="dim">This room's agents run in a terminal, so reply there:</p>
           <Copyable text={`moothall reply ${room} "…"`} />
@@ -84,11 +85,13 @@ function ReplyForm({ room, number, isSettled }: FormProps) {
   return (
     <form
       class="row wrap"
-      onSubmit={onSubmit((fields) =>
-        post(url`/rooms/${room}/reply`, { question: number, text: fields.get("text") }),
-      )}
+      onSubmit={onSubmit(async (fields, form) => {
+        await post(url`/rooms/${room}/reply`, { question: number, text: fields.get("text") });
+        form.reset();
+      })}
     >
-      <textarea
+      <KeptTextarea
+        keptAs={`reply ${room} ${number}`}
         name="text"
         class="grow"
         rows={1}

@@ -8,9 +8,10 @@ import { ErrorMessage, Page } from "../components/Page";
 import { Stat, Table } from "../components/values";
 import {
   formatCount,
-  formatDollars,
   formatDuration,
+  formatJson,
   formatPercent,
+  formatPrice,
   pluralise,
   tokensOf,
 } from "../format";
@@ -22,6 +23,8 @@ const GRADE_TONES = { right: "good", wrong: "bad", withheld: "warn", unscored: "
 type Grade = keyof typeof GRADE_TONES;
 const GRADES = Object.keys(GRADE_TONES) as Grade[];
 
+const SIGNIFICANCE = 0.05;
+
 const titleOf = ({ team, models }: EvalReport) => (models.length ? `${team} (${models})` : team);
 const trialTokens = (trial: Trial) => tokensOf(trial.usage);
 const formatPoints = (share: number) => `${share > 0 ? "+" : ""}${Math.round(share * 100)}`;
@@ -31,22 +34,25 @@ export function ReportPage({ report }: { report: EvalReport }) {
   const [gradeFilter, setGradeFilter] = useState<Grade>();
   const { comparison } = report;
   if (page === "rooms" && room) {
+    const trials = [...report.trials, ...(comparison?.against.trials ?? [])];
+    const trial = trials.find((each) => each.room === room);
     return (
       <div class="report-room">
         <a class="row" href="#/">
           <ArrowLeft /> The report
         </a>
+        {trial && <TrialGrade trial={trial} />}
         <RoomPage key={room} id={room} />
       </div>
     );
   }
   return (
     <Page title="Eval" subtitle="Bars span 95% intervals. Each case opens its room.">
-      <ReportSummary report={report} />
-      {comparison && <ReportSummary report={comparison.against} />}
+      <ReportSummary report={report} variant={comparison ? "First: " : ""} />
+      {comparison && <ReportSummary report={comparison.against} variant="Second: " />}
       {comparison && <ComparisonSection comparison={comparison} />}
       <div class="row wrap">
-        <h2 class="grow">Cases of {report.team}</h2>
+        <h2 class="grow">Cases of {comparison ? "the first" : report.team}</h2>
         {GRADES.filter((grade) => report[grade]).map((grade) => (
           <button
             key={grade}
@@ -63,12 +69,28 @@ export function ReportPage({ report }: { report: EvalReport }) {
   );
 }
 
-function ReportSummary({ report }: { report: EvalReport }) {
+const TrialGrade = ({ trial: { id, grade, reason, expected } }: { trial: Trial }) => (
+  <p class={`callout ${GRADE_TONES[grade]}`} role="note">
+    <span class="clamp">
+      <b>
+        Case {id} is graded {grade}.
+      </b>{" "}
+      {reason}{" "}
+      {expected !== null &&
+        `Expected: ${typeof expected === "string" ? expected : formatJson(expected)}`}
+    </span>
+  </p>
+);
+
+function ReportSummary({ report, variant }: { report: EvalReport; variant: string }) {
   const unfinished = `${pluralise(report.unfinished, "case")} unfinished. ${report.problems}`;
   const replayed = report.usage.replayed?.calls ?? 0;
   return (
     <section class="card stack">
-      <h2>{titleOf(report)}</h2>
+      <h2>
+        {variant}
+        {titleOf(report)}
+      </h2>
       <ErrorMessage error={report.unfinished ? new Error(unfinished) : undefined} />
       {GRADES.filter((grade) => grade !== "unscored" || report.unscored).map((grade) => (
         <IntervalPlot
@@ -84,9 +106,7 @@ function ReportSummary({ report }: { report: EvalReport }) {
         </Stat>
         <Stat label="tokens">{formatCount(tokensOf(report.usage))}</Stat>
         <Stat label="on coordination">{formatPercent(report.coordination)}</Stat>
-        <Stat label={report.usage.unpriced ? "of known prices" : "cost"}>
-          {formatDollars(report.usage.usd)}
-        </Stat>
+        <Stat label="cost">{formatPrice([report.usage])}</Stat>
         <Stat label="calls replayed">
           {replayed} of {report.usage.calls}
         </Stat>
@@ -135,10 +155,19 @@ const GradeCell = ({ trials }: { trials: Trial[] }) => (
   </td>
 );
 
+const formatChance = (chance: number) =>
+  chance < 0.001 ? "p < 0.001" : `p = ${chance.toPrecision(2)}`;
+
+function verdictOf({ chance, better, worse }: Comparison) {
+  if (chance >= SIGNIFICANCE) return "The difference could be chance";
+  return `The ${better > worse ? "first" : "second"} is better`;
+}
+
 const ComparisonSection = ({ comparison }: { comparison: Comparison }) => (
   <>
     <section class="card stack">
-      <h2>The first minus the second, in points</h2>
+      <h2>{verdictOf(comparison)}</h2>
+      <p class="dim">The first minus the second, in points:</p>
       {GRADES.slice(0, 3).map((grade) => (
         <IntervalPlot
           key={grade}
@@ -152,7 +181,7 @@ const ComparisonSection = ({ comparison }: { comparison: Comparison }) => (
       ))}
       <p class="dim">
         Of {pluralise(comparison.pairs, "case")}, the first is better on {comparison.better} and
-        worse on {comparison.worse} (sign test: p = {comparison.chance.toPrecision(2)}).
+        worse on {comparison.worse} (sign test: {formatChance(comparison.chance)}).
         {comparison.rescored > 0 && ` ${comparison.rescored} were not scored alike for both.`}
       </p>
     </section>

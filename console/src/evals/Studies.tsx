@@ -63,6 +63,12 @@ const splitField = (text: unknown, separator: RegExp) =>
     .map((part) => part.trim())
     .filter(Boolean);
 
+function markRepeatedLine({ currentTarget }: Event) {
+  const area = currentTarget as HTMLTextAreaElement;
+  const repeated = splitField(area.value, /\n/).find((line, n, lines) => lines.indexOf(line) < n);
+  area.setCustomValidity(repeated ? `"${repeated}" stands twice. Remove one.` : "");
+}
+
 function NewStudyForm({ rooms }: { rooms: Summary[] }) {
   const { busy, error, onSubmit } = useAction();
   const teams = [...new Set(rooms.map((room) => room.team))];
@@ -117,7 +123,12 @@ function NewStudyForm({ rooms }: { rooms: Summary[] }) {
       </div>
       <label>
         Rubric, one criterion on each line
-        <textarea name="rubric" required defaultValue="It meets the goal" />
+        <textarea
+          name="rubric"
+          required
+          defaultValue="It meets the goal"
+          onInput={markRepeatedLine}
+        />
       </label>
       <div class="fields">
         <label>

@@ -4,12 +4,15 @@ import { useState } from "preact/hooks";
 import { post, requestJson, url } from "../api/client";
 import type { Exhibit, Findings, StudySummary } from "../api/protocol";
 import { ActionButton } from "../components/ActionButton";
+import { Copyable } from "../components/Copyable";
+import { KeptTextarea } from "../components/KeptTextarea";
 import { EmptyState, ErrorMessage, Page, WhenLoaded } from "../components/Page";
 import { Text } from "../components/Text";
 import { Table } from "../components/values";
 import { formatPercent, pluralise } from "../format";
 import { useAction } from "../hooks/useAction";
 import { usePolled } from "../hooks/usePolled";
+import { useUser } from "../hooks/useUser";
 import { IntervalPlot } from "./IntervalPlot";
 
 const RATINGS = ["1 poor", "2", "3", "4", "5 excellent"].map((name, n) => [n + 1, name] as const);
@@ -38,7 +41,7 @@ export const Study = ({ id, tab }: { id: string; tab?: string }) => (
               </a>
             </nav>
           )}
-          {showsFindings ? <FindingsTab id={id} /> : <LabelTab id={id} />}
+          {showsFindings ? <FindingsTab id={id} owner={study.owner} /> : <LabelTab id={id} />}
         </Page>
       );
     }}
@@ -47,38 +50,65 @@ export const Study = ({ id, tab }: { id: string; tab?: string }) => (
 
 function LabelTab({ id }: { id: string }) {
   const [skipped, setSkipped] = useState(0);
+  // After a refusal the next item may take the form's place, so the refusal is kept here.
+  const [refusal, setRefusal] = useState<Refusal>();
   return (
-    <WhenLoaded loaded={usePolled<Exhibit | null>(url`/studies/${id}/next?skip=${skipped}`, 3600)}>
-      {(exhibit) =>
-        exhibit ? (
-          <LabelForm
-            key={`${exhibit.item} ${exhibit.answers.length}`}
-            id={id}
-            exhibit={exhibit}
-            onSkip={() => setSkipped(skipped + 1)}
-          />
-        ) : (
-          <EmptyState icon={CircleCheck} title="Nothing is left for you">
-            {skipped > 0 && (
-              <button type="button" onClick={() => setSkipped(0)}>
-                Go back to those you skipped
-              </button>
-            )}
-          </EmptyState>
-        )
-      }
-    </WhenLoaded>
+    <>
+      <ErrorMessage error={refusal?.error} />
+      {refusal?.text && <Copyable text={refusal.text} />}
+      <WhenLoaded
+        loaded={usePolled<Exhibit | null>(url`/studies/${id}/next?skip=${skipped}`, 3600)}
+      >
+        {(exhibit) =>
+          exhibit ? (
+            <LabelForm
+              key={`${exhibit.item} ${exhibit.answers.length}`}
+              id={id}
+              exhibit={exhibit}
+              onSkip={() => setSkipped(skipped + 1)}
+              onSent={setRefusal}
+            />
+          ) : (
+            <EmptyState icon={CircleCheck} title="Nothing is left for you">
+              {skipped > 0 && (
+                <button type="button" onClick={() => setSkipped(0)}>
+                  Go back to those you skipped
+                </button>
+              )}
+            </EmptyState>
+          )
+        }
+      </WhenLoaded>
+    </>
   );
 }
 
-function LabelForm({ id, exhibit, onSkip }: { id: string; exhibit: Exhibit; onSkip: () => void }) {
+/** Why the hub did not take a form, and the answer that was written in it. */
+interface Refusal {
+  error: Error;
+  text?: string;
+}
+
+interface LabelFormProps {
+  id: string;
+  exhibit: Exhibit;
+  onSkip: () => void;
+  onSent: (refusal?: Refusal) => void;
+}
+
+function LabelForm({ id, exhibit, onSkip, onSent }: LabelFormProps) {
   const { item, goal, inputs, answers, rubric, left } = exhibit;
-  const { busy, error, onSubmit } = useAction();
-  const send = onSubmit((fields) =>
-    answers.length
+  const { busy, onSubmit } = useAction();
+  const send = onSubmit((fields) => {
+    const text = fields.get("text")?.toString();
+    const sending = answers.length
       ? post(url`/studies/${id}/labels`, { item, marks: [...fields.values()].map(Number) })
-      : post(url`/studies/${id}/answers`, { item, text: fields.get("text") }),
-  );
+      : post(url`/studies/${id}/answers`, { item, text });
+    return sending.then(
+      () => onSent(),
+      (error) => onSent({ error, text }),
+    );
+  });
   return (
     <form class="stack" onSubmit={send}>
       <section class="card stack">
@@ -114,12 +144,12 @@ function LabelForm({ id, exhibit, onSkip }: { id: string; exhibit: Exhibit; onSk
           </fieldset>
         ))
       ) : (
+        // biome-ignore lint/a11y/noLabelWithoutControl: KeptTextarea is its control
         <label>
           Your own answer, which someone else will compare with the team's
-          <textarea name="text" rows={4} required />
+          <KeptTextarea keptAs={`answer ${id} ${item}`} name="text" rows={4} required />
         </label>
       )}
-      <ErrorMessage error={error} />
       <p class="row">
         <button type="submit" class="primary" disabled={busy}>
           Save
@@ -133,7 +163,7 @@ function LabelForm({ id, exhibit, onSkip }: { id: string; exhibit: Exhibit; onSk
   );
 }
 
-const FindingsTab = ({ id }: { id: string }) => (
+const FindingsTab = ({ id, owner }: { id: string; owner: string }) => (
   <WhenLoaded loaded={usePolled<Findings>(url`/studies/${id}`)}>
     {({ plan: { sides }, standings, agreement, labels }) => (
       <>
@@ -182,17 +212,25 @@ const FindingsTab = ({ id }: { id: string }) => (
             ))}
           </Table>
         )}
-        <p>
-          <ActionButton
-            action={() =>
-              requestJson("DELETE", url`/studies/${id}`).then(() => location.assign("#/studies"))
-            }
-            confirmation="Close this study, and its findings, to everyone for good?"
-          >
-            Shelve
-          </ActionButton>
-        </p>
+        <ShelveButton id={id} owner={owner} />
       </>
     )}
   </WhenLoaded>
 );
+
+function ShelveButton({ id, owner }: { id: string; owner: string }) {
+  const user = useUser();
+  if (user?.role !== "admin" && user?.name !== owner) return null;
+  const shelve = () =>
+    requestJson("DELETE", url`/studies/${id}`).then(() => location.assign("#/studies"));
+  return (
+    <p>
+      <ActionButton
+        action={shelve}
+        confirmation="Close this study, and its findings, to everyone for good?"
+      >
+        Shelve
+      </ActionButton>
+    </p>
+  );
+}

@@ -2,7 +2,12 @@
 import { useEffect, useState } from "preact/hooks";
 
 /** Return the parts of the address after `#/`, such as `["rooms", "9f3c…"]`. */
-export function useRoute() {
+export const useRoute = () => useHash().replace(/\?.*/, "").slice(2).split("/");
+
+/** Return the parameters after the `?` of that part of the address. */
+export const useRouteQuery = () => new URLSearchParams(useHash().replace(/^[^?]*/, ""));
+
+function useHash() {
   const [hash, setHash] = useState(location.hash);
   useEffect(() => {
     const update = () => setHash(location.hash);
@@ -10,5 +15,5 @@ export function useRoute() {
     update();
     return () => removeEventListener("hashchange", update);
   }, []);
-  return hash.slice(2).split("/");
+  return hash;
 }

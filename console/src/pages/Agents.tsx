@@ -79,7 +79,8 @@ export const AgentHeading = ({ agent }: { agent: Listing }) => (
     <div class="grow">
       <bdi class="author clip">{agent.name}</bdi>
       <p class="dim clip">
-        {agent.kind} of {agent.owner} · {presenceOf(agent)}
+        {agent.kind} of {agent.owner} ·{" "}
+        {agent.locked_out ? "its owner has no valid token" : presenceOf(agent)}
       </p>
     </div>
   </header>
@@ -132,11 +133,14 @@ export function AgentPage({ handle }: { handle: string }) {
                 ))}
               </p>
               <div class="row wrap">
-                {agent.kind !== "validator" && user?.role !== "auditor" && (
-                  <a class="button primary" href={url`#/new/${handle}`}>
-                    Give it a goal
-                  </a>
-                )}
+                {agent.kind !== "validator" &&
+                  !agent.locked_out &&
+                  !agent.quarantined &&
+                  user?.role !== "auditor" && (
+                    <a class="button primary" href={url`#/new/${handle}`}>
+                      Give it a goal
+                    </a>
+                  )}
                 {user?.role === "admin" && (
                   <QuarantineButton handle={handle} lift={agent.quarantined} />
                 )}
@@ -171,8 +175,9 @@ export function QuarantineButton({ handle, lift }: { handle: string; lift: boole
     <ActionButton action={() => requestJson("DELETE", path)}>Lift the quarantine</ActionButton>
   ) : (
     <ActionButton
-      action={() => requestJson("PUT", path, { body: {} })}
-      confirmation={`Take all work away from ${handle}?`}
+      action={(reason) => requestJson("PUT", path, { body: { reason } })}
+      confirmation={`This takes all work away from ${handle}. What is the reason?`}
+      asksWhy
     >
       Quarantine
     </ActionButton>

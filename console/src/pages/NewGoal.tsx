@@ -1,13 +1,16 @@
 // The page on which the user picks a team and gives it a goal.
 import { TriangleAlert } from "lucide-preact";
-import { useRef } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { requestJson, url } from "../api/client";
 import type { Input, Listing, OfferedTeam, Result } from "../api/protocol";
+import { clearSizeMarks, encodeFiles, markTooLarge } from "../api/uploads";
 import { Avatar, presenceOf } from "../components/Avatar";
 import { Copyable } from "../components/Copyable";
+import { KeptTextarea } from "../components/KeptTextarea";
 import { ErrorMessage, Page, TextWithCode, WhenLoaded } from "../components/Page";
 import { submitOnEnter, useAction } from "../hooks/useAction";
 import { usePolled } from "../hooks/usePolled";
+import { useUser } from "../hooks/useUser";
 
 /** The handle of the lead, which forms a team for a goal. It is listed first. */
 const LEAD = "ask";
@@ -76,8 +79,11 @@ export const NoTeams = () => (
 
 function GoalForm({ card, defaultGoal }: { card: Listing; defaultGoal?: string }) {
   const { busy, error, onSubmit } = useAction();
+  const user = useUser();
   const lastSent = useRef({ body: "", key: "" });
-  const start = onSubmit(async (fields) => {
+  const start = onSubmit(async (fields, form) => {
+    if (user) markTooLarge(form, user.limits);
+    if (!form.reportValidity()) return;
     const inputs: Record<string, unknown> = {};
     for (const name of Object.keys(card.inputs)) {
       const [file] = await encodeFiles(fields.getAll(`file:${name}`));
@@ -101,11 +107,14 @@ function GoalForm({ card, defaultGoal }: { card: Listing; defaultGoal?: string }
       body,
       headers: { "Idempotency-Key": lastSent.current.key },
     });
+    form.reset();
+    lastSent.current.body = "";
     location.hash = url`#/rooms/${room}`;
   });
   return (
-    <form class="card stack goal-form" onSubmit={start}>
-      <textarea
+    <form class="card stack goal-form" onSubmit={start} onChange={clearSizeMarks}>
+      <KeptTextarea
+        keptAs="goal"
         name="goal"
         rows={3}
         required={!defaultGoal}
@@ -114,7 +123,7 @@ function GoalForm({ card, defaultGoal }: { card: Listing; defaultGoal?: string }
         onKeyDown={submitOnEnter}
       />
       {Object.entries(card.inputs).map(([name, input]) => (
-        <InputField key={`${card.handle} ${name}`} name={name} input={input} />
+        <InputField key={`${card.handle} ${name}`} team={card.handle} name={name} input={input} />
       ))}
       {card.redact.length > 0 && (
         <p class="callout warn">
@@ -127,7 +136,10 @@ function GoalForm({ card, defaultGoal }: { card: Listing; defaultGoal?: string }
       )}
       {!card.online && (
         <p class="callout warn">
-          <TriangleAlert /> {card.name} is offline. The room will wait for it.
+          <TriangleAlert /> {card.name}{" "}
+          {card.locked_out
+            ? `cannot work until an admin gives ${card.owner} a new token.`
+            : "is offline. The room will wait for it."}
         </p>
       )}
       <ErrorMessage error={error} />
@@ -135,7 +147,7 @@ function GoalForm({ card, defaultGoal }: { card: Listing; defaultGoal?: string }
         <label class="grow">
           Files to attach <input type="file" name="files" multiple />
         </label>
-        <button type="submit" class="primary" disabled={busy}>
+        <button type="submit" class="primary" disabled={busy || card.locked_out}>
           Start
         </button>
       </div>
@@ -143,43 +155,35 @@ function GoalForm({ card, defaultGoal }: { card: Listing; defaultGoal?: string }
   );
 }
 
-const InputField = ({ name, input }: { name: string; input: Input }) => (
-  <fieldset class="stack">
-    <legend>
-      <b>{name}</b>{" "}
-      <span class="dim">
-        <TextWithCode text={input.description} />
-        {input.required && input.default === null ? "" : " (optional)"}
-      </span>
-    </legend>
-    {input.type === "text" && (
-      <textarea
-        name={`text:${name}`}
-        rows={2}
-        aria-label={name}
-        placeholder={input.default ?? "Type it, or choose a file"}
+function InputField({ team, name, input }: { team: string; name: string; input: Input }) {
+  const [hasFile, setHasFile] = useState(false);
+  const isRequired = input.required && input.default === null;
+  return (
+    <fieldset class="stack">
+      <legend>
+        <b>{name}</b>{" "}
+        <span class="dim">
+          <TextWithCode text={input.description} />
+          {isRequired ? "" : " (optional)"}
+        </span>
+      </legend>
+      {input.type === "text" && (
+        <KeptTextarea
+          keptAs={`input ${team} ${name}`}
+          name={`text:${name}`}
+          rows={2}
+          required={isRequired && !hasFile}
+          aria-label={name}
+          placeholder={input.default ?? "Type it, or choose a file"}
+        />
+      )}
+      <input
+        type="file"
+        name={`file:${name}`}
+        aria-label={`${name}, as a file`}
+        required={isRequired && input.type === "file"}
+        onChange={(event) => setHasFile(Boolean(event.currentTarget.files?.length))}
       />
-    )}
-    <input
-      type="file"
-      name={`file:${name}`}
-      aria-label={`${name}, as a file`}
-      required={input.required && input.type === "file"}
-    />
-  </fieldset>
-);
-
-function encodeFiles(entries: FormDataEntryValue[]) {
-  const files = entries.filter((entry) => entry instanceof File).filter((file) => file.name);
-  return Promise.all(
-    files.map(async (file) => ({ name: file.name, base64: await toBase64(file) })),
+    </fieldset>
   );
 }
-
-const toBase64 = (file: File) =>
-  new Promise<string>((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(String(reader.result).split(",").slice(1).at(-1) ?? "");
-    reader.onerror = () => reject(new Error(`${file.name} cannot be read. Choose it again.`));
-    reader.readAsDataURL(file);
-  });

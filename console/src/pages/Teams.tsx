@@ -14,7 +14,6 @@ const POLL_SECONDS = 10;
 
 export function Teams() {
   const teams = usePolled<OfferedTeam[]>("/teams", POLL_SECONDS);
-  const totals = usePolled<Total[]>(`/totals?days=${TREND_DAYS}`, POLL_SECONDS).data ?? [];
   return (
     <Page
       title="Teams"
@@ -23,13 +22,7 @@ export function Teams() {
       <WhenLoaded loaded={teams}>
         {(teams) =>
           teams.length ? (
-            teams.map((team) => (
-              <TeamCard
-                key={team.card.handle}
-                team={team}
-                totals={totals.filter((total) => total.team === team.charter.team)}
-              />
-            ))
+            teams.map((team) => <TeamCard key={team.card.handle} team={team} />)
           ) : (
             <NoTeams />
           )
@@ -39,7 +32,11 @@ export function Teams() {
   );
 }
 
-function TeamCard({ team: { card, charter }, totals }: { team: OfferedTeam; totals: Total[] }) {
+function TeamCard({ team: { card, charter } }: { team: OfferedTeam }) {
+  // Another team may have the same name, and this one may be a member of others.
+  const path = url`/totals?days=${TREND_DAYS}&agent=${card.handle}`;
+  const withIt = usePolled<Total[]>(path, POLL_SECONDS).data ?? [];
+  const totals = withIt.filter((total) => total.team === charter.team);
   const speakers = Object.entries(charter.members).filter(([, member]) => member.speaks);
   return (
     <article class="card team">

@@ -35,6 +35,8 @@ export interface RoomSnapshot {
 }
 
 export const RoomContext = createContext<RoomSnapshot>(null as never);
+/** During a replay, the time of the event that it stands at. Child rooms stand there too. */
+export const ReplayTimeContext = createContext<number | undefined>(undefined);
 export const useRoom = () => useContext(RoomContext);
 
 /** Return the snapshot, or undefined until both the events and the overview have arrived. */
@@ -67,6 +69,9 @@ export const isOpen = ({ status }: RoomView) => status === "running" || status =
 /** Whether the room has ended and cannot be resumed. */
 export const isFinal = ({ status }: RoomView) =>
   ["delivered", "rejected", "cancelled"].includes(status);
+
+/** Whether the room has ended without an answer, and can be resumed. */
+export const hasStopped = (view: RoomView) => !isOpen(view) && !isFinal(view);
 
 export function describeJob({ duty, check }: JobView) {
   if (duty === "check") return `checking: ${check}`;

@@ -7,11 +7,12 @@ import { EmptyState, ErrorMessage, Loading, TextWithCode, useTitle } from "../co
 import { FormattedContext } from "../components/Text";
 import { formatCost } from "../format";
 import { useUser } from "../hooks/useUser";
-import { GuidanceForm, RoomButtons } from "./controls";
+import { GuidanceForm, RoomButtons, UnsentGuidance } from "./controls";
 import { Conversation } from "./conversation/Conversation";
 import { Details } from "./details/Details";
+import { NextStep } from "./NextStep";
 import { ReplaySlider, useReplay } from "./Replay";
-import { isOpen, RoomContext, useRoom, useSnapshot } from "./RoomContext";
+import { isOpen, ReplayTimeContext, RoomContext, useRoom, useSnapshot } from "./RoomContext";
 import { useRoomData } from "./useRoomData";
 
 interface Props {
@@ -81,17 +82,20 @@ export function RoomPage({ id, focusSeq }: Props) {
         )}
         <div class="columns">
           <FormattedContext.Provider value={isFormatted}>
-            <Conversation
-              streamed={live ? streamed : undefined}
-              focusSeq={isReplaying ? undefined : focusSeq}
-            />
+            <ReplayTimeContext.Provider value={isReplaying ? room.time : undefined}>
+              <Conversation
+                streamed={live ? streamed : undefined}
+                focusSeq={isReplaying ? undefined : focusSeq}
+              />
+            </ReplayTimeContext.Provider>
           </FormattedContext.Provider>
           <Details />
         </div>
         {isReplaying && (
           <ReplaySlider events={latest.events} index={replayIndex} onChange={setReplayIndex} />
         )}
-        {maySteer && isOpen(room.view) && <GuidanceForm />}
+        {live && <NextStep />}
+        {maySteer && (isOpen(room.view) ? <GuidanceForm /> : <UnsentGuidance />)}
       </div>
     </RoomContext.Provider>
   );

@@ -2,12 +2,14 @@
 //
 // The view has statuses and numbers but no text, so that every reader may see it. Text comes from
 // the events, which the hub has already filtered for this reader.
-import type { Assigned, Charter, ReadableEvent } from "../api/protocol";
+import type { Assigned, Charter, Ended, ReadableEvent } from "../api/protocol";
 
 export interface RoomContent {
   goal: string;
   /** Absent if the room is erased, or the reader only owns one of its members. */
   charter?: Charter;
+  /** How the room last ended, even if it has been resumed since. */
+  ending?: Ended;
   tasks: Map<string, Assigned>;
   sharedState: Map<string, unknown>;
 }
@@ -22,6 +24,9 @@ export function readContent(events: ReadableEvent[]): RoomContent {
         break;
       case "asked":
         content.goal = body.goal;
+        break;
+      case "ended":
+        content.ending = body;
         break;
       case "erased":
         content.goal = "An erased room";

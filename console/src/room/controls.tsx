@@ -3,17 +3,20 @@ import { Pause, Play, SendHorizontal, X } from "lucide-preact";
 import { post, url } from "../api/client";
 import { ActionButton } from "../components/ActionButton";
 import { Copyable } from "../components/Copyable";
+import { KeptTextarea, useKeptText } from "../components/KeptTextarea";
 import { ErrorMessage } from "../components/Page";
 import { submitOnEnter, useAction } from "../hooks/useAction";
 import { useUser } from "../hooks/useUser";
-import { isFinal, isOpen, useRoom } from "./RoomContext";
+import { spentLimit } from "./NextStep";
+import { hasStopped, isOpen, useRoom } from "./RoomContext";
 
 export function RoomButtons() {
   const { id, view, content } = useRoom();
-  const isAsker = useUser()?.name === view.asker;
+  const user = useUser();
   const send = (command: string) => () => post(url`/rooms/${id}/${command}`, {});
-  const hasStopped = !isOpen(view) && !isFinal(view);
-  const mayResume = content.charter && (view.paused || (hasStopped && isAsker));
+  const mayLiftPause = view.paused && (user?.role === "admin" || user?.name === view.paused_by);
+  const mayRetry = hasStopped(view) && user?.name === view.asker && !spentLimit(view, content);
+  const mayResume = content.charter && (mayLiftPause || mayRetry);
   return (
     <>
       {mayResume && (
@@ -53,7 +56,8 @@ export function GuidanceForm() {
       <ErrorMessage error={error} />
       {mayBeInterrupted && <Copyable text={`moothall resume ${id}`} />}
       <form class="row" onSubmit={send}>
-        <textarea
+        <KeptTextarea
+          keptAs={`guidance ${id}`}
           name="text"
           class="grow"
           rows={1}
@@ -76,6 +80,19 @@ export function GuidanceForm() {
           <SendHorizontal />
         </button>
       </form>
+    </footer>
+  );
+}
+
+export function UnsentGuidance() {
+  const text = useKeptText(`guidance ${useRoom().id}`);
+  if (!text.trim()) return null;
+  return (
+    <footer class="stack">
+      <p class="dim" role="status">
+        The room ended before your guidance was sent:
+      </p>
+      <Copyable text={text} />
     </footer>
   );
 }

@@ -5,6 +5,8 @@ import type {
   Drafted,
   Given,
   Judged,
+  Offered,
+  Poll,
   Questioned,
   ReadableEvent,
   Receipt,
@@ -25,6 +27,8 @@ export interface MessageItem extends ItemOrigin {
   to?: string | null;
   text: string;
   inputs?: Given[];
+  /** For guidance: no member that it is for has begun any work since. */
+  isUnread?: boolean;
 }
 
 export interface NoteItem extends ItemOrigin {
@@ -47,6 +51,8 @@ export interface DraftItem extends ItemOrigin {
   verdicts: Judged[];
   passed?: boolean;
   rejected?: Rejected;
+  /** The earlier draft that this one puts forward unchanged, such as a vote's winner. */
+  adopted?: DraftItem;
   /** The draft that replaced this rejected one. */
   next?: Drafted;
   /** Present once the draft is delivered. */
@@ -82,6 +88,9 @@ export class Transcript {
   private readonly reasoningByWork = new Map<number, ReasoningItem>();
   private readonly questions = new Map<number, QuestionItem>();
   private readonly childRooms = new Set<string>();
+  private readonly offers = new Map<number, Offered>();
+  private readonly pollByTask = new Map<string, Poll>();
+  private readonly guidance: MessageItem[] = [];
 
   constructor(events: ReadableEvent[]) {
     for (const event of events) {
@@ -90,6 +99,7 @@ export class Transcript {
         this.draftFor(event, origin) ??
         this.workFor(event, origin) ??
         this.messageFor(event, origin) ??
+        this.voteFor(event, origin) ??
         noteFor(event, origin);
       if (item) {
         this.ordered.add(item);
@@ -112,6 +122,7 @@ export class Transcript {
     switch (kind) {
       case "drafted": {
         const draft = newDraft(body, origin);
+        draft.adopted = body.adopts ? this.lastDraftByTask.get(body.adopts) : undefined;
         const previous = this.lastDraftByTask.get(body.task);
         if (previous?.rejected) previous.next = body;
         this.drafts.set(body.draft, draft);
@@ -161,11 +172,33 @@ export class Transcript {
         this.reasoningByWork.set(work, item);
         return item;
       }
+      case "offered":
+        this.offers.set(event.body.work, event.body);
+        return;
+      case "leased": {
+        const offer = this.offers.get(event.body.work);
+        if (!offer || offer.duty === "check" || offer.duty === "poll") return;
+        for (const each of this.guidance)
+          if (!each.to || each.to === offer.to) each.isUnread = false;
+        return;
+      }
       case "spawned":
         if (this.childRooms.has(event.body.room)) return;
         this.childRooms.add(event.body.room);
         return { ...origin, type: "child", room: event.body.room };
     }
+  }
+
+  private voteFor({ kind, body }: ReadableEvent, origin: ItemOrigin): NoteItem | undefined {
+    if (kind === "polled") this.pollByTask.set(body.task, body.poll);
+    if (kind !== "voted") return;
+    const poll = this.pollByTask.get(this.offers.get(body.work)?.task ?? GOAL);
+    if (poll?.about !== "drafts" && poll?.about !== "conclusion") return;
+    const author = body.option && poll.authors[body.option - 1];
+    const choice = poll.about === "drafts" ? `the draft of ${author}` : "the conclusion";
+    const refusal = poll.about === "drafts" || body.missing ? "does not vote" : "votes against it";
+    const text = body.weight ? `votes for ${choice}` : refusal;
+    return { ...origin, type: "note", tone: "plain", text, detail: body.reason };
   }
 
   private messageFor(
@@ -190,8 +223,11 @@ export class Transcript {
       case "assigned":
         if (origin.actor === "hub") return; // a branch of the flow gets only a note
         return message(`task ${body.task}`, body.text, { to: body.to });
-      case "guided":
-        return message("guidance", body.text, { to: body.to });
+      case "guided": {
+        const guidance = message("guidance", body.text, { to: body.to, isUnread: true });
+        this.guidance.push(guidance);
+        return guidance;
+      }
       case "questioned": {
         const question: QuestionItem = {
           ...origin,

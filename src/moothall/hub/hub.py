@@ -101,16 +101,18 @@ class Hub:
         """Return the agent's card, with its status and its record as the viewer sees it."""
         offer = agent.offer
         oversight = self.directory.oversight
+        is_online = self.dispatcher.workers.is_online(agent.address)
         return Listing(
             **dict(agent.card),
             owner=agent.owner,
-            online=self.dispatcher.workers.is_online(agent.address),
+            online=is_online,
             score=0,
             inputs=offer.public_inputs if offer else {},
             redact=offer.charter.redact if offer else (),
             record=self.records.record_for(agent.address, viewer),
             security_level=oversight.security_level(agent),
             quarantined=agent.address in oversight.quarantined,
+            locked_out=not is_online and self.directory.is_locked_out(agent.owner),
         )
 
     def stream(self, delta: Delta) -> None:

@@ -44,6 +44,8 @@ class ServeOptions:
     """Host names that the hub goes by, besides its addresses."""
     teams: Sequence[str] = ()
     model: str | None = None
+    keeps_reserves: bool = False
+    """Whether the lead has the reserves of `moothall ask`, besides the agents that join."""
     certificate: Path | None = None
     private_key: Path | None = None
     limits: HubLimits = field(default_factory=HubLimits)
@@ -111,7 +113,13 @@ async def _serve(options: ServeOptions, settings: Settings, listener: socket.soc
             await _greet(hub, url, settings)
         hub.discovery.indexers.fetch_models()  # now, and not because a client searched
         supervisor = Supervisor(
-            hub.directory, url, options.certificate, options.teams, options.model, options.webhook
+            hub.directory,
+            url,
+            options.certificate,
+            options.teams,
+            options.model,
+            options.webhook,
+            keeps_reserves=options.keeps_reserves,
         )
         server = _Server(_configure(options, hub, supervisor))
         # Each turn makes many objects that live for one commit, and few that form cycles.

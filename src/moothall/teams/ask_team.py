@@ -19,14 +19,18 @@ def build_ask_team(
     redact: Sequence[str] = (),
     *,
     on_hub: bool,
+    keeps_reserves: bool = False,
 ) -> LoadedTeam:
     """Return a lead that invites the hub's agents or, without a hub, the template's reserves.
 
     `checks` are written as for `--check`, with paths relative to `folder`.
     """
     team = load_team_file(DEFAULT_TEAM, model)
-    changes: dict[str, object] = {"reserves": {}} if on_hub else {"recruits": 0}
-    changes["redact"] = redact
+    changes: dict[str, object] = {"redact": redact}
+    if not on_hub:
+        changes["recruits"] = 0
+    elif not keeps_reserves:
+        changes["reserves"] = {}
     if checks:
         changes["checks"] = parse_check_flags(checks, folder)
     assert team.origin is not None

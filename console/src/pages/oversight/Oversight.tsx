@@ -1,7 +1,8 @@
 // The oversight page, which shows the tabs that the user's role allows.
 import { Page } from "../../components/Page";
 import { useUser } from "../../hooks/useUser";
-import { Alerts, Audit } from "./Audit";
+import { Alerts } from "./Alerts";
+import { Audit } from "./Audit";
 import { Tokens } from "./Tokens";
 import { Trends } from "./Trends";
 

@@ -3,11 +3,22 @@ import { useState } from "preact/hooks";
 import { post, requestJson, url } from "../../api/client";
 import type { Token } from "../../api/protocol";
 import { ActionButton } from "../../components/ActionButton";
+import { Badge } from "../../components/Badge";
 import { Copyable } from "../../components/Copyable";
 import { ErrorMessage, WhenLoaded } from "../../components/Page";
 import { Table, Time } from "../../components/values";
 import { useAction } from "../../hooks/useAction";
 import { usePolled } from "../../hooks/usePolled";
+
+const hasExpired = ({ expires }: Pick<Token, "expires">) =>
+  expires !== null && expires <= Date.now();
+
+function revocationQuestion(name: string, tokens: Token[]) {
+  const admins = tokens.filter((token) => token.role === "admin" && !hasExpired(token));
+  const question = `Revoke every token of ${name}, and sign them out?`;
+  if (!admins.length || admins.some((admin) => admin.name !== name)) return question;
+  return `${name} is the last admin. A new one can then be made only on the hub's own machine. ${question}`;
+}
 
 export function Tokens() {
   const tokens = usePolled<Token[]>("/tokens", 30);
@@ -57,11 +68,14 @@ export function Tokens() {
               <tr key={`${name} ${n}`}>
                 <td class="fill">{name}</td>
                 <td>{role}</td>
-                <td>{expires ? <Time at={expires} /> : "never"}</td>
+                <td>
+                  {expires ? <Time at={expires} /> : "never"}{" "}
+                  {hasExpired({ expires }) && <Badge tone="bad">expired</Badge>}
+                </td>
                 <td>
                   <ActionButton
                     action={() => requestJson("DELETE", url`/tokens/${name}`)}
-                    confirmation={`Revoke every token of ${name}, and sign them out?`}
+                    confirmation={revocationQuestion(name, tokens)}
                   >
                     Revoke
                   </ActionButton>

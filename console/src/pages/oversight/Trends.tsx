@@ -2,33 +2,43 @@
 import { ChartColumn } from "lucide-preact";
 import type { Total } from "../../api/protocol";
 import { EmptyState, WhenLoaded } from "../../components/Page";
-import { Stat } from "../../components/values";
-import { formatCount, formatDollars, formatPercent, formatUtcDate, sum } from "../../format";
+import { Stat, Table } from "../../components/values";
+import {
+  aboutIfEstimated,
+  formatCount,
+  formatDollars,
+  formatPercent,
+  formatPrice,
+  formatUtcDate,
+  sum,
+} from "../../format";
 import { usePolled } from "../../hooks/usePolled";
 
 export const TREND_DAYS = 30;
 const DAY_MS = 86_400_000;
 
-const sumOf = (totals: Total[], field: Exclude<keyof Total, "team">) =>
+const sumOf = (totals: Total[], field: "rooms" | "finished" | "delivered" | "tokens" | "usd") =>
   sum(totals.map((total) => total[field]));
 const passRate = (totals: Total[]) => sumOf(totals, "delivered") / sumOf(totals, "finished");
+const formatPassRate = (totals: Total[]) =>
+  sumOf(totals, "finished") ? formatPercent(passRate(totals)) : "–";
+const formatTokens = (totals: Total[]) =>
+  `${aboutIfEstimated(totals)}${formatCount(sumOf(totals, "tokens"))}`;
 
 export function TotalStats({ totals }: { totals: Total[] }) {
   const rooms = sumOf(totals, "rooms");
   return (
     <div class="stats">
       <Stat label="rooms">{formatCount(rooms)}</Stat>
-      <Stat label="pass rate">
-        {sumOf(totals, "finished") ? formatPercent(passRate(totals)) : "–"}
-      </Stat>
-      <Stat label="tokens">{formatCount(sumOf(totals, "tokens"))}</Stat>
-      <Stat label="spent">{formatDollars(sumOf(totals, "usd"))}</Stat>
+      <Stat label="pass rate">{formatPassRate(totals)}</Stat>
+      <Stat label="tokens">{formatTokens(totals)}</Stat>
+      <Stat label="spent">{formatPrice(totals)}</Stat>
     </div>
   );
 }
 
 export const Trends = () => (
-  <WhenLoaded loaded={usePolled<Total[]>(`/totals?days=${TREND_DAYS}`, 30)}>
+  <WhenLoaded loaded={usePolled<Total[]>(`/totals?days=${TREND_DAYS}&by_asker=true`, 30)}>
     {(totals) =>
       totals.length ? (
         <>
@@ -47,11 +57,17 @@ export const Trends = () => (
             format={formatCount}
           />
           <DailyChart
-            title="Dollars"
+            title={
+              totals.some((total) => total.unpriced)
+                ? "Dollars, without the models whose price is unknown"
+                : "Dollars"
+            }
             totals={totals}
             measure={(some) => sumOf(some, "usd")}
             format={formatDollars}
           />
+          <Split title="Team" totals={totals} by="team" />
+          <Split title="Person" totals={totals} by="asker" />
           <p class="dim">
             Each room counts on the day, in UTC, on which it opened. The pass rate is the share of
             ended rooms that delivered, not counting cancelled rooms.
@@ -65,6 +81,27 @@ export const Trends = () => (
     }
   </WhenLoaded>
 );
+
+/** One row for each team or person, from the one that has used the most tokens. */
+function Split({ title, totals, by }: { title: string; totals: Total[]; by: "team" | "asker" }) {
+  const names = new Set(totals.map((total) => total[by]));
+  const rows = [...names]
+    .map((name) => ({ name, own: totals.filter((total) => total[by] === name) }))
+    .sort((one, other) => sumOf(other.own, "tokens") - sumOf(one.own, "tokens"));
+  return (
+    <Table columns={[title, "Rooms", "Pass rate", "Tokens", "Spent"]}>
+      {rows.map(({ name, own }) => (
+        <tr key={name}>
+          <td class="fill">{name}</td>
+          <td>{formatCount(sumOf(own, "rooms"))}</td>
+          <td>{formatPassRate(own)}</td>
+          <td>{formatTokens(own)}</td>
+          <td>{formatPrice(own)}</td>
+        </tr>
+      ))}
+    </Table>
+  );
+}
 
 interface DailyChartProps {
   title: string;
@@ -86,10 +123,15 @@ function DailyChart({ title, totals, measure, format, fixedMax }: DailyChartProp
   if (!highest) return null;
   return (
     <figure class="card stack">
-      <figcaption class="row">
-        <b class="grow">{title}</b> <span class="dim">up to {format(highest)}</span>
+      <figcaption>
+        <b>{title}</b>
       </figcaption>
       <div class={`chart ${fixedMax ? "good" : "info"}`}>
+        <div class="scale dim">
+          {[highest, highest / 2, 0].map((value) => (
+            <small key={value}>{format(value)}</small>
+          ))}
+        </div>
         {points.map(({ time, value }) => {
           const label = `${formatUtcDate(time)}: ${Number.isNaN(value) ? "no rooms" : format(value)}`;
           return (

@@ -14,13 +14,14 @@ import type { DraftItem } from "../transcript";
 import { AnswerHeader } from "./AnswerHeader";
 
 export function DraftLabel({
-  draft: { drafted, rejected, passed, delivery },
+  draft: { drafted, adopted, rejected, passed, delivery },
 }: {
   draft: DraftItem;
 }) {
   const { view } = useRoom();
   const task = drafted.task ? `task ${drafted.task}: ` : "";
-  const name = `${task}${drafted.message ? "message" : "draft"} ${drafted.draft}`;
+  const source = adopted ? `, which is draft ${adopted.drafted.draft}` : "";
+  const name = `${task}${drafted.message ? "message" : "draft"} ${drafted.draft}${source}`;
   if (rejected) return <Badge tone="bad">{name} rejected</Badge>;
   if (delivery) return <Badge>{name}</Badge>;
   if (isFinal(view) && !passed) return <Badge>{name}, not used</Badge>;
@@ -29,11 +30,15 @@ export function DraftLabel({
 }
 
 export function DraftCard({
-  draft: { drafted, verdicts, rejected, next, delivery },
+  draft: { drafted, verdicts: ownVerdicts, adopted, rejected, next, delivery },
 }: {
   draft: DraftItem;
 }) {
   const { id } = useRoom();
+  const isRepeated = (earlier: Judged) => ownVerdicts.some((own) => own.check === earlier.check);
+  // The checks that a winning draft has passed are not run again. A task's are other checks.
+  const earlier = drafted.work === null ? (adopted?.verdicts ?? []) : [];
+  const verdicts = [...earlier.filter((verdict) => !isRepeated(verdict)), ...ownVerdicts];
   const [comparing, setComparing] = useState(false);
   const result = useRestoredResult(Boolean(delivery));
   const content =

@@ -1,5 +1,6 @@
 // Draws one item of a conversation, according to its type.
 import { ArrowRight, DoorOpen } from "lucide-preact";
+import { useContext, useRef } from "preact/hooks";
 import { url } from "../../api/client";
 import { Badge, StatusBadge } from "../../components/Badge";
 import { FileList } from "../../components/FileList";
@@ -8,7 +9,15 @@ import { ErrorMessage } from "../../components/Page";
 import { QuestionForm } from "../../components/QuestionForm";
 import { Text } from "../../components/Text";
 import { useUser } from "../../hooks/useUser";
-import { RoomContext, useRestoredResult, useRoom, useSnapshot } from "../RoomContext";
+import { useReplay } from "../Replay";
+import {
+  isOpen,
+  ReplayTimeContext,
+  RoomContext,
+  useRestoredResult,
+  useRoom,
+  useSnapshot,
+} from "../RoomContext";
 import type {
   ChildRoomItem,
   MessageItem,
@@ -50,7 +59,7 @@ function EntryBody({ item }: { item: TranscriptItem }) {
 }
 
 function Message({ item }: { item: MessageItem }) {
-  const { id, nameOf } = useRoom();
+  const { id, nameOf, view } = useRoom();
   const inputs = item.inputs ?? [];
   const label = (
     <>
@@ -60,6 +69,9 @@ function Message({ item }: { item: MessageItem }) {
         </span>
       )}
       {item.label && <Badge tone="info">{item.label}</Badge>}
+      {item.isUnread && (
+        <Badge tone="warn">{isOpen(view) ? "not yet read" : "too late to be used"}</Badge>
+      )}
     </>
   );
   return (
@@ -95,6 +107,10 @@ function Question({ item }: { item: QuestionItem }) {
   const { id, view, live } = useRoom();
   const number = item.questioned.question;
   const isWaiting = view.questions.includes(number);
+  const mayAnswer = live && isWaiting && !view.paused;
+  // Once shown, its form stays, with what was typed and any error.
+  const wasOpen = useRef(false);
+  wasOpen.current ||= mayAnswer;
   const restored = useRestoredResult(isWaiting)?.questions.find((each) => each.number === number);
   const question = {
     ...item.questioned,
@@ -115,7 +131,8 @@ function Question({ item }: { item: QuestionItem }) {
           room={id}
           asker={view.asker}
           question={question}
-          open={live && isWaiting && !view.paused}
+          open={live && wasOpen.current}
+          isSettled={!mayAnswer}
         />
       </div>
     </Speech>
@@ -138,7 +155,17 @@ function ChildRoomSection({ item }: { item: ChildRoomItem }) {
 function ChildRoom({ id }: { id: string }) {
   const { live } = useRoom();
   const isOnHub = useUser() !== null;
-  const { events, overview, streamed, error } = useRoomData(id);
+  const until = useContext(ReplayTimeContext);
+  const latest = useRoomData(id);
+  // A child is entered in its parent's log before it opens, so at least its opening is shown.
+  const index =
+    until === undefined
+      ? undefined
+      : Math.max(
+          latest.events.findLastIndex((event) => event.time < until),
+          0,
+        );
+  const { events, overview, streamed, error } = useReplay(id, latest, index);
   const room = useSnapshot(id, events, overview, live);
   if (!room) return <ErrorMessage error={error} />;
   return (
@@ -149,7 +176,7 @@ function ChildRoom({ id }: { id: string }) {
           <StatusBadge status={room.view.status} paused={room.view.paused} />
           {isOnHub && <a href={url`#/rooms/${id}`}>Open by itself</a>}
         </header>
-        <Conversation streamed={streamed} />
+        <Conversation streamed={live ? streamed : undefined} />
       </div>
     </RoomContext.Provider>
   );

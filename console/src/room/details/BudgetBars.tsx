@@ -1,34 +1,40 @@
 // Shows how much of its budget a room has spent, by whom and on what.
 import type { Budget, Usage } from "../../api/protocol";
 import {
+  aboutIfEstimated,
   formatCost,
   formatCount,
   formatDollars,
   formatDuration,
+  formatPrice,
   sum,
   tokensOf,
 } from "../../format";
 import { useRoom } from "../RoomContext";
+import { useRoomClock } from "../useRoomClock";
 
 export function BudgetBars({ budget }: { budget: Budget }) {
-  const { view, nameOf } = useRoom();
+  const { view, nameOf, time } = useRoom();
+  const elapsed = view.elapsed + useRoomClock() - time;
   const usages = Object.values(view.usage_by);
   const tokens = sum(usages.map(tokensOf));
+  const usd = sum(usages.map((usage) => usage.usd));
+  const tokensUsed = `${aboutIfEstimated(usages)}${formatCount(tokens)}`;
   const limits = [
-    ["Turns", view.turns, budget.turns, formatCount],
-    ["Tokens", tokens, budget.tokens, formatCount],
-    ["Dollars", sum(usages.map((usage) => usage.usd)), budget.usd, formatDollars],
-    ["Time", view.elapsed, budget.seconds * 1000, formatDuration],
+    ["Turns", view.turns / budget.turns, formatCount(view.turns), formatCount(budget.turns)],
+    ["Tokens", tokens / budget.tokens, tokensUsed, formatCount(budget.tokens)],
+    ["Dollars", usd / budget.usd, formatPrice(usages), formatDollars(budget.usd)],
+    [
+      "Time",
+      elapsed / (budget.seconds * 1000),
+      formatDuration(elapsed),
+      formatDuration(budget.seconds * 1000),
+    ],
   ] as const;
   return (
     <div class="bars">
-      {limits.map(([name, used, limit, format]) => (
-        <Bar
-          key={name}
-          name={name}
-          share={used / limit}
-          text={`${format(used)} of ${format(limit)}`}
-        />
+      {limits.map(([name, share, used, limit]) => (
+        <Bar key={name} name={name} share={share} text={`${used} of ${limit}`} />
       ))}
       <Breakdown title="By agent" usages={view.usage_by_member} total={tokens} labelOf={nameOf} />
       <Breakdown title="By purpose" usages={view.usage_by} total={tokens} />

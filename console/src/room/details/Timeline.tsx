@@ -2,6 +2,7 @@
 import type { Span } from "../../api/protocol";
 import { formatDuration, sum } from "../../format";
 import { useRoom } from "../RoomContext";
+import { useRoomClock } from "../useRoomClock";
 
 const LANE_WIDTH = 200;
 const MIN_BAR_WIDTH = 2;
@@ -9,7 +10,8 @@ const MIN_BAR_WIDTH = 2;
 type EndedSpan = Span & { end: number };
 
 export function Timeline() {
-  const { spans, time } = useRoom();
+  const { spans } = useRoom();
+  const time = useRoomClock();
   const lanes = new Map<string, EndedSpan[]>();
   for (const span of spans.filter(({ start }) => start <= time)) {
     const lane = lanes.get(span.member) ?? [];
@@ -27,7 +29,8 @@ export function Timeline() {
 }
 
 function Lane({ member, spans }: { member: string; spans: EndedSpan[] }) {
-  const { openedAt, time, nameOf } = useRoom();
+  const { openedAt, nameOf } = useRoom();
+  const time = useRoomClock();
   const scale = (LANE_WIDTH - MIN_BAR_WIDTH) / Math.max(time - openedAt, 1);
   const toX = (moment: number) => Math.round((moment - openedAt) * scale);
   // In a long room, many spans fall on the same pixels.

@@ -118,6 +118,13 @@ class Directory:
             if token.use == "token" and not token.name.startswith(STOCK_OWNER_PREFIX)
         ]
 
+    def is_locked_out(self, owner: str) -> bool:
+        """Whether all of the owner's tokens are revoked or expired. The hub's own get new ones."""
+        if owner == LOCAL_ADMIN.name or owner.startswith(STOCK_OWNER_PREFIX):
+            return False
+        own = (digest for digest, token in self.tokens.items() if token.name == owner)
+        return not any(map(self._find_valid, own))
+
     def issue_unstored(self, name: str, role: Role = "agent") -> str:
         """Return a token for an agent that `serve` starts. It ends with this process."""
         token, issued = _mint(f"{STOCK_OWNER_PREFIX}{name}", role, None)

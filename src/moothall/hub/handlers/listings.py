@@ -21,9 +21,9 @@ async def list_rooms(caller: Caller, request: requests.ListRooms) -> list[Summar
     return await caller.hub.logs.indexes.list_rooms(request, asker)
 
 
-@handles(requests.ReadTotals, ANYONE, Route("GET", "/totals", query=("days",)))
+@handles(requests.ReadTotals, ANYONE, Route("GET", "/totals", query=("days", "agent", "by_asker")))
 async def read_totals(caller: Caller, request: requests.ReadTotals) -> list[Total]:
-    return await caller.hub.logs.indexes.totals(request.days, now_ms(), _asker_filter(caller))
+    return await caller.hub.logs.indexes.totals(request, now_ms(), _asker_filter(caller))
 
 
 @handles(requests.ReadInbox, ANYONE)

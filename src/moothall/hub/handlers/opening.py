@@ -51,6 +51,9 @@ async def open_room(caller: Caller, request: requests.Open | requests.Start) -> 
     team: Registered | None = None
     if isinstance(request, requests.Start):
         team = offers.find_addressee(request, asker, hub.directory.agents)
+        if team and hub.directory.is_locked_out(team.owner):
+            cause = f"{team.card.handle} cannot work, since {team.owner} has no valid token"
+            raise Refusal("forbidden", f"{cause}. An admin can issue one.")
     elif request.parent:
         parent, _ = await caller.leased_room(request.parent)
 

@@ -10,6 +10,7 @@ from moothall.hub.privacy.redaction import with_redactions
 from moothall.hub.rooms.live_room import LiveRoom
 from moothall.protocol import requests
 from moothall.protocol.team.charter import Charter
+from moothall.protocol.team.owners import STOCK_OWNER_PREFIX
 from moothall.protocol.work.spending import Budget
 from moothall.rules import commands
 from moothall.rules.governance import apply_policy
@@ -75,11 +76,7 @@ async def resume(caller: Caller, request: requests.Resume) -> None:
     room = await caller.visible_room(request.room)
     state = room.state
     is_admin = caller.principal.role == "admin"
-    changes_team = bool(request.charter or request.budget)
-    if changes_team or not (is_admin and state.pause):  # an admin may only lift a pause
-        _require_asker(caller, room)
-    if changes_team and state.charter.is_registered_team:
-        raise Refusal("forbidden", "Only its owner can change this team or its budget.")
+    _require_may_resume(caller, request, room)
     await require_may_run(caller, state.askers[0])
 
     is_new_budget = request.budget != state.charter.budget
@@ -102,6 +99,20 @@ async def resume(caller: Caller, request: requests.Resume) -> None:
         request.version,
     )
     await submit_and_drive(caller, room, command)
+
+
+def _require_may_resume(caller: Caller, request: requests.Resume, room: LiveRoom) -> None:
+    """Resuming is for the asker. An admin may lift a pause, and whoever pays sets the budget."""
+    by = caller.principal
+    owner = room.state.charter.team_owner
+    if owner and request.charter:
+        raise Refusal("forbidden", "Only its owner can change this team.")
+    if owner and request.budget:
+        if by.role != "admin" and by.name != owner:
+            who = "an admin" if owner.startswith(STOCK_OWNER_PREFIX) else f"{owner} or an admin"
+            raise Refusal("forbidden", f"This team's budget is its owner's. Ask {who} to raise it.")
+    elif request.charter or request.budget or not (by.role == "admin" and room.state.pause):
+        _require_asker(caller, room)
 
 
 def _admit_replacement(caller: Caller, charter: Charter, state: Room) -> Charter:

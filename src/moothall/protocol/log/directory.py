@@ -132,6 +132,8 @@ class Listing(Card):
     security_level: int | None = None
     """From the latest assessment, if the card has not changed since."""
     quarantined: bool = False
+    locked_out: bool = False
+    """Its owner's tokens are all revoked or expired, so it cannot come online."""
 
 
 class OfferedTeam(Value):

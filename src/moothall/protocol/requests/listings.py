@@ -37,3 +37,7 @@ class ReadTotals(Request[list[Total]]):
 
     type: Literal["read_totals"] = "read_totals"
     days: Annotated[int, Field(ge=1, le=366)] = 30
+    agent: Identifier | None = None
+    """Only the rooms in which this agent or team of the hub had a part."""
+    by_asker: bool = False
+    """Give each asker's rooms a total of their own."""

@@ -93,8 +93,10 @@ class Audit(Request[Page]):
 
     type: Literal["audit"] = "audit"
     room: Identifier | None = None
+    """A room's id, or its first four digits or more."""
     actor: Identifier | None = None
-    """A member, an agent's handle on the hub, or the name of a token."""
+    """A member, an agent's handle on the hub, or the name of a token. This also finds what was
+    done to them, such as a quarantine."""
     kinds: Annotated[tuple[Identifier, ...], Field(max_length=100)] = ()
     since: Cursor = 0
     until: Cursor | None = None

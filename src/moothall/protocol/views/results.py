@@ -155,6 +155,12 @@ class Total(Value):
     delivered: int
     tokens: int
     usd: float
+    unpriced: bool
+    """A model had no known price, so `usd` leaves its calls out."""
+    estimated: bool
+    """Some of the figures are estimates."""
+    asker: str | None = None
+    """Whose rooms these are, if the totals were asked for by asker."""
 
 
 class Experience(NamedTuple):

@@ -60,9 +60,13 @@ class RoomView(Value):
     """The number of that event."""
     status: Status
     paused: bool
+    paused_by: Identifier | None
+    """Only they, or an admin, can lift the pause."""
     asker: Identifier
+    team_owner: Identifier | None
+    """For a team on the hub: who, besides an admin, can raise the budget."""
     budget: Budget | None
-    """Absent if the room is erased, or the reader may not see its charter."""
+    """Absent if the room is erased, or the reader sees no charter and does not own the team."""
     elapsed: int
     """Milliseconds spent running."""
     turns: int

@@ -86,12 +86,15 @@ class RoomViewBuilder:
         going_on = [room.goal] if room.status in facts.FINAL_ENDINGS else room.tasks.values()
         tasks = task_records(room, _CLOSED_TASKS_SHOWN)
         usage_by_member = self._usage_by_member(room)
+        owns_team = not room.erased and any(room.charter.members[each].part for each in members)
         return RoomView(
             seq=self.seq,
             status=room.status,
             paused=room.pause is not None,
+            paused_by=room.pause.by if room.pause else None,
             asker=room.asker,
-            budget=room.charter.budget if sees_charter else None,
+            team_owner=room.charter.team_owner or None,
+            budget=room.charter.budget if sees_charter or owns_team else None,
             elapsed=room.elapsed,
             turns=room.all_turns,
             members=members,

@@ -68,7 +68,7 @@ async def _collect_rooms(hub: Link, room_ids: Iterable[str]) -> dict[str, Any]:
         log = None if room in rooms else await RoomLog.find(hub, room, complete=False)
         if log is None:
             continue
-        events = list(_shareable(log.events))
+        events = list(_shareable(await _without_carried_inputs(hub, log.events)))
         overview = await hub.request(requests.ReadView(room=room, history=True))
         rooms[room] = {
             "events": [event.model_dump(mode="json") for event in events],
@@ -81,6 +81,29 @@ async def _collect_rooms(hub: Link, room_ids: Iterable[str]) -> dict[str, Any]:
                 content = await hub.request(requests.ReadArtifact(room=room, digest=digest))
                 files[digest] = base64.b64encode(content).decode()
     return {"rooms": rooms, "files": files}
+
+
+async def _without_carried_inputs(hub: Link, events: Sequence[Event]) -> list[Event]:
+    """Leave out the inputs that a follow-up took over. If that cannot be told, leave out all."""
+    recalled = next((each.fact for each in events if isinstance(each.fact, facts.Recalled)), None)
+    if not (recalled and recalled.room):
+        return list(events)
+    earlier = await RoomLog.find(hub, recalled.room, complete=False)
+    known = {
+        content for event in (earlier.events if earlier else ()) for content in _contents(event)
+    }
+
+    def is_own(event: Event) -> bool:
+        return bool(earlier and not earlier.state.erased) and known.isdisjoint(_contents(event))
+
+    return [event for event in events if event.kind != "given" or is_own(event)]
+
+
+def _contents(event: Event) -> list[str]:
+    """Return the digests of the event's files, and the text of an input."""
+    fact = event.fact
+    texts = [fact.text] if isinstance(fact, facts.Given) and fact.text is not None else []
+    return [*texts, *(file.digest for file in facts.artifacts_in(fact))]
 
 
 def _shareable(events: Sequence[Event]) -> Iterator[Event]:

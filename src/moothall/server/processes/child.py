@@ -61,7 +61,9 @@ async def _serve(
 
 def _load_team(orders: dict[str, Any]) -> Team:
     if orders["kind"] == "lead":
-        return Team.from_loaded(build_ask_team(orders["model"], (), Path(), on_hub=True))
+        keeps = orders["keeps_reserves"]
+        lead = build_ask_team(orders["model"], (), Path(), on_hub=True, keeps_reserves=keeps)
+        return Team.from_loaded(lead)
     return Team.load(orders["team"])
 
 

@@ -16,7 +16,7 @@ from moothall.protocol.team.cards import Role
 
 log = logging.getLogger("moothall")
 
-_Orders = dict[str, str | None]
+_Orders = dict[str, str | bool | None]
 """What a child process reads from its stdin."""
 _MIN_RESTART_SECONDS = 0.5
 _MAX_RESTART_SECONDS = 30
@@ -33,12 +33,16 @@ class Supervisor:
         teams: Sequence[str],
         model: str | None,
         webhook: str | None,
+        *,
+        keeps_reserves: bool,
     ) -> None:
         """`model` is the judge's. With one, there is also a lead for goals that name no team."""
         self._oversight = directory.oversight
         self._webhook = webhook
 
-        def orders(kind: str, owner: str, role: Role = "agent", **extra: str | None) -> _Orders:
+        def orders(
+            kind: str, owner: str, role: Role = "agent", **extra: str | bool | None
+        ) -> _Orders:
             return {
                 "kind": kind,
                 "url": url,
@@ -52,7 +56,7 @@ class Supervisor:
         self._orders = [orders("validator", "validator")]
         self._orders += [orders("team", "teams", team=team) for team in teams]
         if model:
-            self._orders.append(orders("lead", "teams"))
+            self._orders.append(orders("lead", "teams", keeps_reserves=keeps_reserves))
         self._regulator_orders = orders("regulator", "regulator", "auditor", webhook=webhook)
         self._expected = len(self._orders) + (1 if self._needs_regulator() else 0)
         self.handles: list[str] = []
@@ -81,7 +85,7 @@ class Supervisor:
         await self._keep_running(self._regulator_orders)
 
     async def _keep_running(self, orders: _Orders) -> NoReturn:
-        name = orders["team"] or f"The stock {orders['kind']}"
+        name = str(orders["team"] or f"The stock {orders['kind']}")
         pause = _MIN_RESTART_SECONDS
         is_first_start = True
         while True:

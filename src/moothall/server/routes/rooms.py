@@ -20,6 +20,7 @@ from moothall.protocol.log.facts import Asked, Given, Status
 from moothall.protocol.values import Json, Value
 from moothall.protocol.views.results import Pending, Result, Summary
 from moothall.protocol.work.content import Artifact
+from moothall.protocol.work.spending import Budget
 from moothall.server.routes.dependencies import API_PREFIX, STREAM_HEADERS, HubSession, read_result
 
 router = APIRouter()
@@ -50,6 +51,15 @@ class NewRoom(Value):
     data: Json = None
     inputs: dict[str, str | Upload] = {}
     files: list[Upload] = []
+
+
+class Resumption(Value):
+    """What is to change as a room goes on."""
+
+    model_config = ConfigDict(defer_build=False)
+
+    budget: Budget | None = None
+    """The room's whole new budget, which counts what has been spent."""
 
 
 class NewReply(Value):
@@ -207,9 +217,11 @@ async def export_room(session: HubSession, room: str) -> Response:
 
 
 @router.post("/rooms/{room}/resume")
-async def resume_room(session: HubSession, room: str, wait: Wait = 0) -> Result:
+async def resume_room(
+    session: HubSession, room: str, changes: Resumption | None = None, wait: Wait = 0
+) -> Result:
     """Carry on a room that has stopped without an answer."""
-    await session.request(requests.Resume(room=room))
+    await session.request(requests.Resume(room=room, budget=changes and changes.budget))
     return await read_result(session, room, wait)
 
 

@@ -6,7 +6,7 @@
 import asyncio
 from collections.abc import Iterable, Mapping
 
-from moothall.protocol.requests import ListRooms
+from moothall.protocol.requests import ListRooms, ReadTotals
 from moothall.protocol.team.trust import TrustMark
 from moothall.protocol.values import sha256
 from moothall.protocol.views.results import IndexUpdate, SpendingChange, Summary, Total
@@ -50,8 +50,10 @@ ERASE_FROM_INDEXES = (
 )
 _TOTALS = f"""SELECT opened / {DAY} * {DAY}, team, count(*),
     count(*) FILTER (WHERE status NOT IN ('running', 'waiting', 'cancelled')),
-    count(*) FILTER (WHERE status = 'delivered'), sum(tokens), sum(usd)
-    FROM rooms WHERE parent IS NULL AND {{}} GROUP BY 1, 2 ORDER BY 1, 2"""
+    count(*) FILTER (WHERE status = 'delivered'), sum(tokens), sum(usd),
+    count(*) FILTER (WHERE summary LIKE '%"unpriced":true%') > 0,
+    count(*) FILTER (WHERE summary LIKE '%"estimated":true%') > 0, {{asker}}
+    FROM rooms WHERE parent IS NULL AND {{wanted}} GROUP BY 1, 2, 10 ORDER BY 1, 2, 10"""
 
 
 def member_condition(handle: str) -> str:
@@ -125,11 +127,14 @@ class Indexes:
         asking = f"{_IS_OPEN} AND awaits IN ('reply', 'approval')"
         return await self._summaries({asking: True, "asker = ?": asker}, "ASC")
 
-    async def totals(self, days: int, now: int, asker: str | None) -> list[Total]:
+    async def totals(self, wanted: ReadTotals, now: int, asker: str | None) -> list[Total]:
         """Return each team's totals for each of the last days."""
-        first_day = (now // DAY - days + 1) * DAY
-        sql, values = where_clause({"opened >= ?": first_day, "asker = ?": asker})
-        rows = await self._engine.query(_TOTALS.format(sql), *values)
+        first_day = (now // DAY - wanted.days + 1) * DAY
+        conditions, values = where_clause(
+            {"opened >= ?": first_day, "asker = ?": asker, member_condition("''"): wanted.agent}
+        )
+        column = "asker" if wanted.by_asker else "CAST(NULL AS text)"
+        rows = await self._engine.query(_TOTALS.format(asker=column, wanted=conditions), *values)
         return [Total(**dict(zip(Total.model_fields, row, strict=True))) for row in rows]
 
     async def running(self, but_for: str) -> list[str]:

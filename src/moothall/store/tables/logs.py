@@ -5,6 +5,7 @@ Every event is verified against its hash when it is read, and every artifact aga
 
 import asyncio
 import logging
+import re
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -14,8 +15,11 @@ from pydantic_core import from_json
 
 from moothall.errors import StoreError
 from moothall.protocol.limits import HubLimits
+from moothall.protocol.log import oversight
+from moothall.protocol.log.directory import Left, Revoked
 from moothall.protocol.log.events import Event
 from moothall.protocol.requests import END_OF_LOG, Audit
+from moothall.protocol.team.cards import HUB
 from moothall.protocol.values import sha256
 from moothall.protocol.views.results import IndexUpdate, Page
 from moothall.rules.governance.erasure import KINDS_WITH_COPIES
@@ -31,6 +35,7 @@ from moothall.store.engine import (
 from moothall.store.tables import erasures
 from moothall.store.tables.indexes import ERASE_FROM_INDEXES, Indexes, member_condition
 from moothall.store.tables.quota import ENVELOPE_BYTES, Bill, StorageQuota
+from moothall.threads import run_in_thread
 
 log = logging.getLogger("moothall")
 
@@ -60,6 +65,8 @@ _SELECT_EVENTS = (
 _IS_BY_ACTOR = f"""(actor = ? OR actor = '@' || ? OR EXISTS (
     SELECT 1 FROM rooms WHERE rooms.room = events.room AND {member_condition("' ' || actor")}
 ))"""
+_KINDS_ABOUT_SOMEONE = ("quarantined", "alerted", "assessed", "left", "revoked")
+_ID_LENGTH = 16
 
 
 class LogStore:
@@ -166,7 +173,9 @@ class LogStore:
         high = min(await self.newest_number(), (wanted.before or END_OF_LOG) - 1)
         oldest_first = wanted.after is not None
         times = {"time >= ?": wanted.since, "time <= ?": wanted.until}
-        sql, values = where_clause({**times, "room = ?": wanted.room, _IS_BY_ACTOR: wanted.actor})
+        about = ", ".join(map(str, await self._numbers_of_events_about(wanted.actor)))
+        concerns = f"({_IS_BY_ACTOR} OR number IN ({about}))" if about else _IS_BY_ACTOR
+        sql, values = where_clause({**times, **_in_room(wanted.room), concerns: wanted.actor})
         if wanted.kinds:
             sql += f" AND kind IN ({placeholders(len(wanted.kinds))})"
         sql = f"{_SELECT_EVENTS} WHERE {sql} AND number > ? AND number <= ? ORDER BY number"
@@ -195,6 +204,16 @@ class LogStore:
             await asyncio.sleep(0)
         events = [found[number] for number in sorted(found)]
         return Page(events=events, first=low + 1, last=max(high, low))
+
+    async def _numbers_of_events_about(self, name: str | None) -> list[int]:
+        """Find the hub's events about an agent or a person. SQL cannot read encrypted bodies."""
+        if name is None:
+            return []
+        kinds = placeholders(len(_KINDS_ABOUT_SOMEONE))
+        sql = f"{_SELECT_EVENTS} WHERE room = ? AND kind IN ({kinds})"
+        rows = await self._engine.query(sql, HUB, *_KINDS_ABOUT_SOMEONE)
+        events = await run_in_thread(lambda: {row[0]: self._decode_row(row) for row in rows})
+        return [number for number, event in events.items() if event and _subject_of(event) == name]
 
     async def damage_error(self, what: str) -> StoreError:
         return await self._engine.damage_error(what, ", which stops that room and no other")
@@ -234,3 +253,21 @@ def _envelope_columns(event: Event) -> tuple[object, ...]:
     audience = None if event.audience is None else " ".join(event.audience)
     hashes = map(bytes.fromhex, (event.digest, event.prev, event.hash))
     return (event.room, event.seq, event.time, event.actor, event.kind, audience, *hashes)
+
+
+def _in_room(room: str | None) -> dict[str, str | None]:
+    """Return the conditions for a log's name, or for the first digits of a room's id."""
+    if room and re.fullmatch(f"[0-9a-f]{{4,{_ID_LENGTH - 1}}}", room):
+        return {"room >= ?": room.ljust(_ID_LENGTH, "0"), "room <= ?": room.ljust(_ID_LENGTH, "f")}
+    return {"room = ?": room}
+
+
+def _subject_of(event: Event) -> str | None:
+    match event.fact:
+        case oversight.Quarantined(handle=name) | Left(handle=name) | Revoked(name=name):
+            return name
+        case oversight.Alerted(agent=agent):
+            return agent
+        case oversight.Assessed(assessment=assessment):
+            return assessment.handle
+    return None

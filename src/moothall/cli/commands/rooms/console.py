@@ -49,6 +49,7 @@ def console(
     from moothall.server.serve import ServeOptions, serve
 
     model = model or settings.model or "local"
-    serve(
-        ServeOptions(port=port, teams=team or (), model=model, on_console_link=show_link), settings
+    options = ServeOptions(
+        port=port, teams=team or (), model=model, keeps_reserves=True, on_console_link=show_link
     )
+    serve(options, settings)
