@@ -148,6 +148,12 @@ def test_maths_delivers_a_script_whose_result_two_solutions_in_words_come_to():
     assert "305" not in reasons(result)[0]
 
 
+def test_maths_gives_up_when_no_script_runs():
+    model = ScriptedModel([script(f"print(missing_{number})") for number in range(20)])
+    result = Team.load("maths", model=model).run_sync("How many rolls?")
+    assert (result.status, len(model.prompts)) == ("failed", 6)
+
+
 def test_advice_is_divided_put_together_and_judged():
     tasks = [{"to": "planner", "text": "Plan"}, {"to": "sceptic", "text": "Doubt"}]
     moves = {"move": "assign", "tasks": tasks}, {"move": "conclude", "text": "Both"}

@@ -34,7 +34,8 @@ def observed(room: Room, fact: facts.Observed) -> Room:
     key = fact.observation.key
     use = Use(intent=job.uses[key].intent, observation=fact.observation)
     # Long work that gets further is not failed for three faults that lie far apart.
-    return room.with_job(job, uses={**job.uses, key: use}, failures=0)
+    failures = job.failures if fact.observation.failed else 0
+    return room.with_job(job, uses={**job.uses, key: use}, failures=failures)
 
 
 def stored(room: Room, fact: facts.Stored) -> Room:
