@@ -26,7 +26,10 @@ from moothall.teams.version import user_files
 from moothall.tools.files import Files
 from moothall.tools.mcp.config import McpServerOptions
 
-_SCALARS = (str, bytes, Number, date, time, timedelta, NoneType, PurePath, re.Pattern, range, Enum)
+_SCALARS = (
+    *(str, bytes, NoneType, PurePath, re.Pattern, range, Enum),
+    *(int, Number, date, time, timedelta),
+)
 _MAX_DEPTH = 40
 
 
