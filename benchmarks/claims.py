@@ -65,11 +65,9 @@ def gate(cases: list[Case], model: object) -> SetUps:
 
 
 def tools_(cases: list[Case], model: object) -> SetUps:
-    """The direct answer reasons step by step, and has the scripts' example in words."""
+    """Both get the same first script."""
     yield "agreed", template("maths", model), cases
     yield "computed", template("maths", model, checks=[]), cases
-    mathematician = Agent("mathematician", instructions=IN_WORDS)
-    yield "direct", alone(mathematician, model), cases
 
 
 def team(cases: list[Case], model: object) -> SetUps:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from support.commands import moothall_json, write
+from support.commands import moothall, moothall_json, write
 from support.machine import until
 from support.provider import Answer
 
@@ -46,6 +46,13 @@ def test_whoever_pays_raises_a_spent_budget(hub, join_team, page, sign_in, asker
     expect(page.get_by_label("Turns in all, now 1")).to_have_value("2")
     page.get_by_role("button", name="Raise the budget and resume").click()
     until(lambda: hub.http(asker).get(f"/rooms/{room}").json()["status"] == "delivered")
+
+
+def test_the_command_raises_it_for_an_admin_and_tells_the_asker_whom_to_ask(hub, join_team, asker):
+    join_team(hub, "short", SHORT_OF_TURNS)
+    command = ("resume", open_room(hub, asker, "short", wait=30), "--budget", "turns=2")
+    assert "Ask bob or an admin" in moothall(*command, env=hub.env(asker, "asker")).stderr
+    assert moothall_json(*command, env=hub.env("root", "admin"))["status"] == "delivered"
 
 
 @pytest.fixture

@@ -40,7 +40,10 @@ async def resume_room(
         room = RoomHandle(client, room_id, callbacks)
         log = await room.read_log()
         is_asker = log.state.asker == client.welcome.name
-        _require_resumable(room_id, log.state, is_asker=is_asker, has_reply=reply is not None)
+        # Who may raise the budget of a team on the hub is for the hub to say.
+        raises_hub_budget = bool(limits) and log.state.charter.is_registered_team
+        may_resume = is_asker or raises_hub_budget
+        _require_resumable(room_id, log.state, may_resume=may_resume, has_reply=reply is not None)
 
         charter = await client.hub.restorer_for(room_id).restore(log.state.charter)
         if reply and CUSTOM_PATTERNS in charter.redact and not charter.is_registered_team:
@@ -91,12 +94,12 @@ async def resume_room(
             return await room.follow(worker, through_pauses=True)
 
 
-def _require_resumable(room_id: str, state: Room, *, is_asker: bool, has_reply: bool) -> None:
+def _require_resumable(room_id: str, state: Room, *, may_resume: bool, has_reply: bool) -> None:
     if state.erased:
         raise SetupError(f"Room {room_id} has been erased. Start a new one.")
     # The hub checks this too, but by then a stranger's charter would have chosen a file to load.
     only_lifts_pause = state.pause and not has_reply
-    if not (is_asker or only_lifts_pause):
+    if not (may_resume or only_lifts_pause):
         raise Refusal("forbidden", f"Only {state.asker}, who asked for it, can resume it.")
     parent = state.charter.parent
     if parent and state.status not in FINAL_ENDINGS:
