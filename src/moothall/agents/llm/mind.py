@@ -102,8 +102,6 @@ class Mind:
         action = self._actions.get(tool)
         if action is None:
             raise SetupError(f"The agent has no tool {tool}. {suggest_name(tool, self._actions)}")
-        if not (action.parameters or action.schema.get("additionalProperties")):
-            return {}
         if action.parameters == ["code"]:  # a model writes code far better outside of JSON
             request = f"{action.description}\n\nWrite the script, as one block of code. {aim}"
             prompt, purpose = self._build_prompt(request.strip(), notes, None, vary)
