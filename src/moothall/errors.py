@@ -62,6 +62,10 @@ class ModelError(MoothallError):
     """A model call gave nothing usable, and another try may help."""
 
 
+class FlawedReply(ModelError):
+    """The model answered, but its reply ran away, was cut off or was empty."""
+
+
 class BudgetSpent(MoothallError):
     """What is left of the room's budget does not cover a model call."""
 

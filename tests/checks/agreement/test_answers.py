@@ -1,6 +1,7 @@
 """`agreement` on short answers and data."""
 
 import pytest
+from support.provider import Answer
 from support.teams import saying
 
 from moothall import Completion, MoothallError, Team, checks
@@ -111,6 +112,13 @@ def test_short_answers_are_compared_by_value(one, other, agree):
 def test_an_answer_that_is_followed_by_more_words_is_not_taken_as_final():
     result, *_ = run(["The answer is Paris.\nCorrection: it is Lyon."], ["Paris"] * 2, attempts=1)
     assert result.status == "rejected"
+
+
+def test_a_reply_that_is_cut_off_is_one_solution_of_no_use(provider):
+    provider.will(*[Answer("On and on", finish="length")] * 3, Answer("12"), Answer("12"))
+    team = Team("t", [saying("12")], model=provider.model(), checks=["agreement"])
+    result = team.run_sync("How many?")
+    assert (result.answer, result.score) == ("12", 0.4)
 
 
 def test_more_must_not_be_needed_than_may_be_written():

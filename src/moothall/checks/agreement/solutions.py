@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, NamedTuple, Protocol, TypeVar, cast
 
+from moothall.errors import FlawedReply
 from moothall.models.prompt import Prompt, ReplyForm
 from moothall.models.spec import ModelSpec
 from moothall.protocol.values import JsonObject
@@ -69,7 +70,10 @@ class Pool(Generic[T]):
     written: int = 0
 
     async def add(self, method: Method[T], model: ModelSpec, name: str) -> None:
-        value = await method.solve(model, self.written + 1)
+        try:
+            value = await method.solve(model, self.written + 1)
+        except FlawedReply:  # it spoils this solution, and not the check
+            value = None
         self.written += 1
         if value is not None:
             self.solutions.append(Solution(name, value))

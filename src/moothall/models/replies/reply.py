@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic_ai import messages as ai
 
-from moothall.errors import ModelError, MoothallError
+from moothall.errors import FlawedReply, ModelError, MoothallError
 from moothall.models.prompt import FittedPrompt
 from moothall.models.providers import ReplyWithheld
 from moothall.models.replies.finish_reasons import is_normal_finish
@@ -55,12 +55,12 @@ def find_interruption(response: ai.ModelResponse, model: str) -> ModelError | No
 
 def find_flaw(
     response: ai.ModelResponse, answer: str, model: str, *, ran_away: bool
-) -> ModelError | None:
+) -> FlawedReply | None:
     """Return an error if a reply ran away, hit its output limit, or holds no answer."""
     if ran_away:
-        return ModelError(f"The reply of {model} kept repeating itself, and was stopped.")
+        return FlawedReply(f"The reply of {model} kept repeating itself, and was stopped.")
     if response.finish_reason == "length":
-        return ModelError(
+        return FlawedReply(
             f"The reply of {model} was cut off at its output limit. Ask for less, or raise "
             "`max_tokens` in its settings."
         )
@@ -68,7 +68,7 @@ def find_flaw(
         return None
     has_reasoned = response.thinking or (response.text or "").strip()
     what = "held reasoning and no answer" if has_reasoned else "was empty"
-    return ModelError(f"The reply of {model} {what}.")
+    return FlawedReply(f"The reply of {model} {what}.")
 
 
 def _server_reason(response: ai.ModelResponse) -> str:
