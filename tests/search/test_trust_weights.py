@@ -35,6 +35,7 @@ def test_one_askers_tasks_change_what_an_agent_is_found_for_in_that_askers_searc
     assert index.relevance("lawyer", "soup", cooking) < 0.05
     assert index.relevance("lawyer", "soup", cooking, own) > 0.9
 
-    lawyer.tasks |= dict.fromkeys(map(str, range(20)), flood["mal"])
+    from_many = flood | dict.fromkeys(map(str, range(20)), flood["mal"])
+    lawyer = SearchProfile(lawyer.description, nothing, from_many)
     index.put_entry("lawyer", lawyer.entry_for())
     assert best("soup", cooking) == best("soup", None) == "lawyer"

@@ -43,10 +43,16 @@ class SearchProfile:
     examples: Examples
     """The examples on its card."""
     tasks: dict[str, Examples] = field(default_factory=dict)
-    """The tasks that it has done, by asker."""
+    """The tasks that it has done, by asker. They may not change once an entry has been made."""
+    _entries: dict[str | None, IndexEntry] = field(default_factory=dict, init=False)
 
     def entry_for(self, viewer: str | None = None) -> IndexEntry:
         """Return the entry as this asker sees it, or the public entry without one."""
+        if viewer not in self._entries:
+            self._entries[viewer] = self._build_entry(viewer)
+        return self._entries[viewer]
+
+    def _build_entry(self, viewer: str | None) -> IndexEntry:
         full = [self.examples, *(each for asker, each in self.tasks.items() if asker == viewer)]
         others = [each for asker, each in self.tasks.items() if asker != viewer]
 
