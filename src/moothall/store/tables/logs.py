@@ -173,7 +173,7 @@ class LogStore:
         high = min(await self.newest_number(), (wanted.before or END_OF_LOG) - 1)
         oldest_first = wanted.after is not None
         times = {"time >= ?": wanted.since, "time <= ?": wanted.until}
-        about = ", ".join(map(str, await self._numbers_of_events_about(wanted.actor)))
+        about = ", ".join(map(str, await self._numbers_of_events_about(wanted.actor, low, high)))
         concerns = f"({_IS_BY_ACTOR} OR number IN ({about}))" if about else _IS_BY_ACTOR
         sql, values = where_clause({**times, **_in_room(wanted.room), concerns: wanted.actor})
         if wanted.kinds:
@@ -205,13 +205,14 @@ class LogStore:
         events = [found[number] for number in sorted(found)]
         return Page(events=events, first=low + 1, last=max(high, low))
 
-    async def _numbers_of_events_about(self, name: str | None) -> list[int]:
+    async def _numbers_of_events_about(self, name: str | None, low: int, high: int) -> list[int]:
         """Find the hub's events about an agent or a person. SQL cannot read encrypted bodies."""
         if name is None:
             return []
         kinds = placeholders(len(_KINDS_ABOUT_SOMEONE))
-        sql = f"{_SELECT_EVENTS} WHERE room = ? AND kind IN ({kinds})"
-        rows = await self._engine.query(sql, HUB, *_KINDS_ABOUT_SOMEONE)
+        sql = f"{_SELECT_EVENTS} WHERE room = ? AND number > ? AND number <= ?"
+        sql += f" AND kind IN ({kinds})"
+        rows = await self._engine.query(sql, HUB, low, high, *_KINDS_ABOUT_SOMEONE)
         events = await run_in_thread(lambda: {row[0]: self._decode_row(row) for row in rows})
         return [number for number, event in events.items() if event and _subject_of(event) == name]
 
