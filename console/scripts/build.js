@@ -6,7 +6,7 @@ import { build } from "esbuild";
 const STATIC = "../src/moothall/server/console/static";
 
 const { outputFiles, metafile } = await build({
-  entryPoints: { console: "src/main.tsx" },
+  entryPoints: { console: "src/main.tsx", shared: "src/shared.tsx" },
   outdir: STATIC,
   alias: { react: "preact/compat", "react-dom": "preact/compat" },
   target: ["chrome111", "firefox115", "safari16.4"],
@@ -27,7 +27,10 @@ function licences() {
     const file = readdirSync(folder)
       .sort()
       .find((name) => /^licen[cs]e/i.test(name));
-    return `${folder.replace("node_modules/", "")}\n\n${readFileSync(join(folder, file), "utf8").trim()}\n`;
+    const read = (name) => readFileSync(join(folder, name), "utf8").trim();
+    // A package without the file has its notice at the top of its script.
+    const text = file ? read(file) : read(JSON.parse(read("package.json")).main).split("*/")[0];
+    return `${folder.replace("node_modules/", "")}\n\n${text}\n`;
   });
 }
 

@@ -1,33 +1,16 @@
-// The entry point. One script serves both the hub's console and a shared page.
+// The entry point of the hub's console.
 import { render } from "preact";
 import { hubSource } from "./api/hubSource";
 import { RoomSourceContext } from "./api/roomSource";
-import { readSharedPageData, sharedPageSource } from "./api/sharedPage";
 import { Console } from "./app/Console";
-import { applySystemTheme, applyTheme } from "./app/theme";
-import { ReportPage } from "./evals/ReportPage";
-import { RoomPage } from "./room/RoomPage";
+import { applyTheme } from "./app/theme";
 import "./styles/index.css";
+import "./styles/builder.css";
 
-const root = document.body.appendChild(document.createElement("div"));
-const shared = readSharedPageData();
-
-if (shared) {
-  applySystemTheme();
-  render(
-    <RoomSourceContext.Provider value={sharedPageSource(shared)}>
-      <main>
-        {shared.report ? <ReportPage report={shared.report} /> : <RoomPage id={shared.room} />}
-      </main>
-    </RoomSourceContext.Provider>,
-    root,
-  );
-} else {
-  applyTheme();
-  render(
-    <RoomSourceContext.Provider value={hubSource}>
-      <Console />
-    </RoomSourceContext.Provider>,
-    root,
-  );
-}
+applyTheme();
+render(
+  <RoomSourceContext.Provider value={hubSource}>
+    <Console />
+  </RoomSourceContext.Provider>,
+  document.body.appendChild(document.createElement("div")),
+);

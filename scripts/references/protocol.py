@@ -2,11 +2,15 @@
 
 from pydantic import TypeAdapter
 
+from moothall.builder import handlers  # noqa: F401  (it registers its requests)
+from moothall.builder import views as builder
+from moothall.builder.requests import StoredText
 from moothall.evals.reports import EvalReport
 from moothall.hub.handlers.registry import request_union
 from moothall.protocol import requests
 from moothall.protocol.link.notices import FromHub
 from moothall.protocol.log import directory, facts
+from moothall.protocol.log.certifications import SpotCheck
 from moothall.protocol.views import results
 from moothall.protocol.views.room_view import RoomOverview
 from moothall.protocol.work.verdicts import Verdict
@@ -24,6 +28,13 @@ REPLIES = (
     results.Account,
     results.Pending,
     results.Total,
+    results.Offshoots,
+    SpotCheck,
+    builder.Palette,
+    builder.Review,
+    builder.SavedTeam,
+    builder.CaseResult,
+    StoredText,
     RoomOverview,
     studies.StudySummary,
     studies.Exhibit,

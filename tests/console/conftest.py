@@ -74,7 +74,7 @@ def page(tab):
 def start_shared_hub(tmp_path_factory):
     """Return a function that starts a hub which runs until the tests end."""
 
-    def start(policy="{}"):
+    def start(policy="{}", builder=None, db=None):
         folder = tmp_path_factory.mktemp("console")
         env = {
             "MOOTHALL_EMBEDDINGS": "none",
@@ -82,6 +82,10 @@ def start_shared_hub(tmp_path_factory):
         }
         policy_file = write(folder / "policy.yaml", policy)
         arguments = ("--check", "none", "--lease-seconds", 600, "--policy", policy_file)
+        if builder:
+            arguments += ("--builder", write(folder / "builder.yaml", builder))
+        if db:
+            env["MOOTHALL_DB"] = db
         with pytest.MonkeyPatch.context() as patch:
             for name in [name for name in os.environ if name.startswith("MOOTHALL_")]:
                 patch.delenv(name)

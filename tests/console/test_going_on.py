@@ -48,11 +48,12 @@ def test_whoever_pays_raises_a_spent_budget(hub, join_team, page, sign_in, asker
     until(lambda: hub.http(asker).get(f"/rooms/{room}").json()["status"] == "delivered")
 
 
-def test_the_command_raises_it_for_an_admin_and_tells_the_asker_whom_to_ask(hub, join_team, asker):
+@pytest.mark.parametrize("payer", [("root", "admin"), ("bob", "agent")])
+def test_the_command_raises_it_too_and_tells_the_asker_whom_to_ask(hub, join_team, asker, payer):
     join_team(hub, "short", SHORT_OF_TURNS)
     command = ("resume", open_room(hub, asker, "short", wait=30), "--budget", "turns=2")
     assert "Ask bob or an admin" in moothall(*command, env=hub.env(asker, "asker")).stderr
-    assert moothall_json(*command, env=hub.env("root", "admin"))["status"] == "delivered"
+    assert moothall_json(*command, env=hub.env(*payer))["status"] == "delivered"
 
 
 @pytest.fixture

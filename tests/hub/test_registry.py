@@ -2,6 +2,8 @@
 
 import string
 
+import moothall.builder.handlers  # noqa: F401  (it registers its requests)
+from moothall.builder import requests as builder_requests
 from moothall.hub.handlers.registry import HANDLERS
 from moothall.protocol import requests
 from moothall.studies import requests as study_requests
@@ -10,7 +12,7 @@ from moothall.studies import requests as study_requests
 def test_every_type_of_request_has_a_handler():
     declared = {
         value
-        for module in (requests, study_requests)
+        for module in (requests, builder_requests, study_requests)
         for value in vars(module).values()
         if "type" in getattr(value, "model_fields", ())
     }

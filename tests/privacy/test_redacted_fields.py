@@ -8,7 +8,8 @@ from typing import Annotated, Literal, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, JsonValue
 
-import moothall.studies  # noqa: F401  (it registers its requests)
+import moothall.builder.handlers
+import moothall.studies  # noqa: F401  (these two register their requests)
 from moothall.hub.handlers.registry import request_union
 from moothall.models.prompt import Prompt
 from moothall.privacy.detection.kinds import parse_kinds

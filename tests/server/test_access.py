@@ -17,6 +17,8 @@ from moothall.hub.handlers.registry import HANDLERS
 
 SECRET = Artifact.of("key.txt", "the key")
 BODIES = {
+    "builder": {"text": "agents: {a: }", "version": 1},
+    "branches": {},
     "reply": {"text": "yes"},
     "spot-checks": {"right": False},
     "guide": {"text": "Go"},
@@ -60,6 +62,9 @@ def routes(scene):
                 member="a",
                 name="ann",
                 study="s",
+                team="t",
+                case=scene.room,
+                source="text:0",
             )
             yield method.upper(), path, scene.hub.url + url
 
@@ -99,7 +104,11 @@ def test_every_route_keeps_another_owner_out(scene):
             body = plan(scene.room) if path.endswith("studies") else body
             body = body if method in ("POST", "PUT") else None
             response = eve.request(method, url, json=body, headers={"Accept": accept})
-            if "{study}" in path or (method, path) == ("POST", "/api/v1/studies"):
+            if "/builder" in path:
+                assert response.status_code == (
+                    422 if (method, path[-4:]) == ("GET", "runs") else 403
+                ), path
+            elif "{study}" in path or (method, path) == ("POST", "/api/v1/studies"):
                 assert response.status_code == (403 if "answers" in path else 404), path
             elif "{room}" in path and (method, path) != ("DELETE", "/api/v1/rooms/{room}"):
                 assert response.status_code == 404, path
@@ -122,7 +131,7 @@ def test_every_link_message_keeps_another_owner_out(scene):
     assert answers.pop("search")["value"]["agents"] == []
     for name in ("list_rooms", "list_teams", "read_inbox", "read_totals", "list_studies"):
         assert answers.pop(name)["value"] == []
-    for name in ("list_erased", "list_certifications", "list_spot_checks"):
+    for name in ("list_erased", "list_certifications", "list_spot_checks", "list_templates"):
         assert answers.pop(name)["value"] == []
     assert answers.pop("issue_ticket")["value"]["role"] == "agent"
     assert {answer["code"] for answer in answers.values()} == {"forbidden", "unknown", "stale"}
@@ -163,7 +172,8 @@ def test_an_auditor_reads_everything_and_changes_nothing(scene):
         *("watch", "read_result", "read_events", "read_artifact", "export", "search", "list_rooms"),
         *("read_policy", "audit", "read_account", "alert", "list_erased", "read_originals"),
         *("list_teams", "read_inbox", "read_totals", "issue_ticket", "list_studies", "read_view"),
-        *("list_certifications", "list_spot_checks"),
+        *("list_certifications", "list_spot_checks", "list_templates", "list_offshoots"),
+        "list_branch_models",
     }
 
 

@@ -166,6 +166,14 @@ async def test_raters_see_what_was_asked_and_answers_meet_only_their_own_case():
         await ask(study_requests.OpenStudy(key="other", plan={**plan, "items": rivals}))
 
 
+def test_a_study_says_how_many_cases_each_side_has_no_answer_to():
+    write("good.json", report_of("good", GOALS[:3]).model_dump_json())
+    write("poor.json", report_of("poor", GOALS[:1]).model_dump_json())
+    study = moothall("study", "open", "good.json", "--against", "poor.json").stdout.strip()
+    assert moothall_json("study", "show", study)["plan"]["unanswered"] == [0, 2]
+    assert "withheld or never ran them: 2 cases" in moothall("study", "show", study).stdout
+
+
 def test_reports_and_peoples_answers_become_studies_that_a_model_can_label(provider):
     for name in ("good", "poor"):
         write(f"{name}.json", report_of(name, GOALS[:3]).model_dump_json())

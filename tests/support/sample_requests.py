@@ -66,6 +66,21 @@ def messages(scene):
         "grade": {**room, "right": False},
         "open_study": {"key": "k", "plan": plan(scene.room)},
         "list_studies": {},
+        "branch": {**room, "key": "k"},
+        **dict.fromkeys(["list_offshoots", "list_branch_models"], room),
+        **{name: {} for name in ("list_templates", "read_palette", "list_saved_teams")},
+        **{
+            name: {"text": "agents: {a: }"}
+            for name in ("review_team", "store_team_text", "save_team")
+        },
+        "read_team_text": {"source": "text:0"},
+        **{
+            name: {"team": "t"}
+            for name in ("read_saved_team", "delete_saved_team", "offer_version")
+        },
+        **{name: {"team": "t", "case": scene.room} for name in ("save_case", "remove_case")},
+        "run_cases": {"team": "t", "version": 1, "key": "k"},
+        "read_case_results": {"team": "t", "version": 1},
         "label": {"study": "s", "item": 0, "marks": [1]},
         "write_answer": {"study": "s", "item": 0, "text": "Forged"},
         **{name: {"study": "s"} for name in ("read_exhibit", "read_findings", "shelve_study")},

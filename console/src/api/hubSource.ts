@@ -9,7 +9,7 @@ import type { RoomListener, RoomSource } from "./roomSource";
 const PAGE_SIZE = 1000;
 const PARALLEL_PAGES = 4;
 const SECONDS_BETWEEN_VIEWS = 0.2;
-const POLL_SECONDS = { running: 0.3, stopped: 2, hidden: 60, afterError: 1 };
+const POLL_SECONDS = { running: 0.3, stopped: 2, delivered: 10, hidden: 60, afterError: 1 };
 
 export const hubSource: RoomSource = {
   follow: (room, listener, signal) => new RoomFollower(room, listener, signal).run(),
@@ -61,6 +61,7 @@ class RoomFollower {
 
   private get pollSeconds() {
     if (document.hidden) return POLL_SECONDS.hidden;
+    if (this.view?.status === "delivered") return POLL_SECONDS.delivered; // it can only be erased
     return this.isRunning ? POLL_SECONDS.running : POLL_SECONDS.stopped;
   }
 

@@ -12,7 +12,8 @@ type Kind =
   | ("voted" | "decided" | "questioned" | "replied" | "waiting" | "scouted" | "stored")
   | ("spawned" | "charged" | "drafted" | "judged" | "passed" | "rejected" | "ended" | "resumed")
   | ("paused" | "guided" | "dismissed" | "replaced" | "ruled" | "erased" | "alerted")
-  | ("quarantined" | "stopped" | "enacted" | "issued" | "revoked" | "registered" | "left");
+  | ("quarantined" | "stopped" | "enacted" | "issued" | "revoked" | "registered" | "left")
+  | ("snapshotted" | "branched" | "teamsaved" | "teamdeleted");
 
 /** An event whose body this user may see. Its `kind` determines the type of its body. */
 export type ReadableEvent<K extends Kind = Kind> = {

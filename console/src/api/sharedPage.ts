@@ -14,9 +14,8 @@ export interface SharedPageData {
   files: Record<string, string>;
 }
 
-/** Return the embedded data, or null if this is the hub's own console. */
-export const readSharedPageData = (): SharedPageData | null =>
-  parseJson(document.getElementById("shared")?.textContent ?? "null");
+export const readSharedPageData = (): SharedPageData =>
+  parseJson(document.getElementById("shared")?.textContent ?? "");
 
 export const sharedPageSource = ({ rooms, files }: SharedPageData): RoomSource => ({
   async follow(id, listener) {

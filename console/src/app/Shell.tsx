@@ -10,11 +10,14 @@ import {
   ShieldCheck,
   SunMoon,
   Users,
+  Workflow,
 } from "lucide-preact";
+import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { url } from "../api/client";
-import type { Pending } from "../api/protocol";
+import type { Pending, SpotCheck } from "../api/protocol";
 import { signOut } from "../api/session";
+import { Builder } from "../builder/Builder";
 import { Avatar } from "../components/Avatar";
 import { STATUS_TONES } from "../components/Badge";
 import { EmptyState, ErrorMessage } from "../components/Page";
@@ -22,13 +25,14 @@ import { RoomList } from "../components/RoomList";
 import { Studies } from "../evals/Studies";
 import { Study } from "../evals/Study";
 import { useDebounced } from "../hooks/useDebounced";
-import { type Loaded, usePolled } from "../hooks/usePolled";
+import { usePolled } from "../hooks/usePolled";
 import { useUser } from "../hooks/useUser";
 import { AgentPage, Agents } from "../pages/Agents";
 import { Inbox } from "../pages/Inbox";
 import { NewGoal } from "../pages/NewGoal";
 import { Oversight } from "../pages/oversight/Oversight";
 import { Teams } from "../pages/Teams";
+import { Comparison } from "../room/Comparison";
 import { RoomPage } from "../room/RoomPage";
 import { toggleTheme } from "./theme";
 
@@ -37,6 +41,7 @@ const PAGES = [
   ["inbox", "Inbox", InboxIcon],
   ["agents", "Agents", Bot],
   ["teams", "Teams", Users],
+  ["builder", "Builder", Workflow],
   ["studies", "Studies", Scale],
   ["oversight", "Oversight", ShieldCheck],
 ] as const;
@@ -48,11 +53,12 @@ export function Shell({ route, linkError }: { route: string[]; linkError?: Error
   const [query, setQuery] = useState("");
   const [status, setStatus] = useState("");
   const inbox = usePolled<Pending[]>("/inbox", 3);
+  const spotChecks = usePolled<SpotCheck[]>("/spot-checks", 10).data ?? [];
   const currentPage = route[0] || "new";
   const address = route.join("/");
   // The menu closes when the address changes.
   const isMenuOpen = menuOpenAt === address;
-  const inboxCount = inbox.data?.length || null;
+  const inboxCount = (inbox.data?.length ?? 0) + spotChecks.length || null;
   const closeOnLink = ({ target }: Event) => {
     if ((target as Element).closest("a")) setMenuOpenAt(undefined);
   };
@@ -130,22 +136,27 @@ export function Shell({ route, linkError }: { route: string[]; linkError?: Error
         </footer>
       </div>
       <main ref={main} tabIndex={-1}>
-        {renderPage(route, inbox)}
+        {renderPage(route, <Inbox inbox={inbox} spotChecks={spotChecks} />)}
       </main>
     </div>
   );
 }
 
-function renderPage([page, name, detail]: string[], inbox: Loaded<Pending[]>) {
+function renderPage([page, name, detail]: string[], inbox: VNode) {
   switch (page || "new") {
     case "new":
-      return <NewGoal handle={name} />;
+      return <NewGoal team={name} />;
     case "inbox":
-      return <Inbox inbox={inbox} />;
+      return inbox;
     case "agents":
       return name ? <AgentPage key={name} handle={name} /> : <Agents />;
     case "teams":
       return <Teams />;
+    case "builder":
+      return <Builder team={name} />;
+    case "compare":
+      if (name && detail) return <Comparison key={`${name} ${detail}`} rooms={[name, detail]} />;
+      break;
     case "studies":
       return name ? <Study key={name} id={name} tab={detail} /> : <Studies />;
     case "oversight":

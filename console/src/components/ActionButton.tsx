@@ -9,9 +9,10 @@ interface Props extends WithChildren {
   confirmation?: string;
   /** Whether that question takes a reason, which the action then gets. */
   asksWhy?: boolean;
+  class?: string;
 }
 
-export function ActionButton({ action, confirmation, asksWhy, children }: Props) {
+export function ActionButton({ action, confirmation, asksWhy, children, ...props }: Props) {
   const { busy, error, run } = useAction();
   function onClick({ detail: clickCount }: MouseEvent) {
     if (clickCount > 1) return; // the first click may have put another button in this place
@@ -22,7 +23,12 @@ export function ActionButton({ action, confirmation, asksWhy, children }: Props)
   }
   return (
     <>
-      <button type="button" class={confirmation ? "danger" : ""} disabled={busy} onClick={onClick}>
+      <button
+        type="button"
+        class={confirmation ? "danger" : props.class}
+        disabled={busy}
+        onClick={onClick}
+      >
         {children}
       </button>
       <ErrorMessage error={error} />

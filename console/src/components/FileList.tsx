@@ -3,12 +3,14 @@
 // Only image formats that cannot hold a script are drawn. SVG and HTML are shown as text.
 import { Download, FileText } from "lucide-preact";
 import { useContext, useEffect, useState } from "preact/hooks";
+import { PATCH_NAME } from "../api/names";
 import type { Artifact } from "../api/protocol";
 import { RoomSourceContext } from "../api/roomSource";
 import { formatBytes } from "../format";
 import { useAction } from "../hooks/useAction";
 import { Code } from "./Markdown";
 import { ErrorMessage } from "./Page";
+import { Patch } from "./Patch";
 
 const SAFE_IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const BY_BYTE_ORDER_MARK: Record<string, string> = { "255,254": "utf-16le", "254,255": "utf-16be" };
@@ -35,6 +37,7 @@ function FileRow({ room, file }: { room: string; file: Artifact }) {
   const [text, setText] = useState<string>();
   const read = () => source.readFile(room, file.digest);
   const isPicture = SAFE_IMAGE_TYPES.includes(file.media_type);
+  const isPatch = file.name === PATCH_NAME;
   const toggle = async () => setText(text === undefined ? decodePreview(await read()) : undefined);
   return (
     <div class="file">
@@ -63,6 +66,7 @@ function FileRow({ room, file }: { room: string; file: Artifact }) {
       </div>
       <ErrorMessage error={error} />
       {isPicture && <Picture room={room} file={file} />}
+      {isPatch && text === undefined && <Patch room={room} file={file} />}
       {text !== undefined && <Code text={text} language={file.name.split(".").at(-1)} />}
     </div>
   );

@@ -118,7 +118,7 @@ function layOut(flow: Flow, members: MemberNames) {
 }
 
 /** Group a step's signals by target. A finished task leads back to the step that assigned it. */
-function edgesFrom(flow: Flow, name: string, step: Step) {
+export function edgesFrom(flow: Flow, name: string, step: Step) {
   const assigner = findAssigningSteps(flow).get(name);
   const edges = new Map<string, string[]>();
   for (const [signal, target] of transitionsOf(step)) {
@@ -141,7 +141,7 @@ function findAssigningSteps(flow: Flow) {
   return assigners;
 }
 
-function describeSpeakers(step: Step, members: MemberNames) {
+export function describeSpeakers(step: Step, members: MemberNames) {
   if (step.kind === "split") return `pick: ${step.pick}`;
   if (!step.speakers.length) return step.bids ? "best bid" : "any member";
   return step.speakers.map((handle) => members[handle]?.name ?? handle).join(", ");

@@ -4,8 +4,7 @@ import { post, url } from "../api/client";
 import type { Question } from "../api/protocol";
 import { formatApprovers } from "../format";
 import { submitOnEnter, useAction } from "../hooks/useAction";
-import { useUser } from "../hooks/useUser";
-import { Copyable } from "./Copyable";
+import { actsFor, useUser } from "../hooks/useUser";
 import { KeptTextarea } from "./KeptTextarea";
 import { ErrorMessage } from "./Page";
 import { SteadyButton } from "./SteadyButton";
@@ -46,14 +45,8 @@ export function QuestionForm({ room, asker, question, open, isSettled = false }:
       {open && mayApprove && !question.approved_by.includes(user.name) && (
         <ApprovalForm room={room} number={question.number} isSettled={isSettled} />
       )}
-      {open && !approvers && user?.name === asker && (
+      {open && !approvers && actsFor(user, asker) && (
         <ReplyForm room={room} number={question.number} isSettled={isSettled} />
-      )}
-      {open && !isSettled && !approvers && asker === "local" && (
-        <>
-          <p class="dim">This room's agents run in a terminal, so reply there:</p>
-          <Copyable text={`moothall reply ${room} "…"`} />
-        </>
       )}
     </div>
   );

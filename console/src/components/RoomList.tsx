@@ -1,4 +1,5 @@
 // Lists rooms, newest first, and keeps the list up to date.
+import { GitBranch } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { url } from "../api/client";
 import type { Summary } from "../api/protocol";
@@ -34,6 +35,7 @@ export function RoomList({ filter, initialLimit, emptyText, currentRoom }: Props
                 <span class="row">
                   <bdi class="grow clip">
                     {room.parent && "↳ "}
+                    {room.branch_of && <GitBranch aria-label="Branch" />}
                     {room.erased ? "An erased room" : room.goal || room.team}
                   </bdi>
                   <small class="dim">

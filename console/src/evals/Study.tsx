@@ -165,11 +165,20 @@ function LabelForm({ id, exhibit, onSkip, onSent }: LabelFormProps) {
 
 const FindingsTab = ({ id, owner }: { id: string; owner: string }) => (
   <WhenLoaded loaded={usePolled<Findings>(url`/studies/${id}`)}>
-    {({ plan: { sides }, standings, agreement, labels }) => (
+    {({ plan: { sides, unanswered }, standings, agreement, labels }) => (
       <>
         <h2>
           {sides[1] ? `How often ${sides[0]} beats ${sides[1]}` : `The mean rating of ${sides[0]}`}
         </h2>
+        {unanswered?.map(
+          (count, side) =>
+            count > 0 && (
+              <p key={sides[side]} class="dim">
+                Left out, since {sides[side]} withheld or never ran them: {pluralise(count, "case")}
+                .
+              </p>
+            ),
+        )}
         {!labels.length && <p class="dim">Nothing is labelled yet.</p>}
         {(["person", "model"] as const).map((by) => {
           const own = standings.filter((standing) => standing.by === by);

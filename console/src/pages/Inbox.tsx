@@ -1,33 +1,48 @@
-// The page of questions and approvals that wait for the user.
+// The page of questions, approvals and spot checks that wait for the user.
 import { Inbox as InboxIcon } from "lucide-preact";
 import { useRef } from "preact/hooks";
 import { url } from "../api/client";
-import type { Pending } from "../api/protocol";
+import type { Pending, SpotCheck } from "../api/protocol";
 import { Avatar } from "../components/Avatar";
 import { Badge } from "../components/Badge";
 import { EmptyState, Page, WhenLoaded } from "../components/Page";
 import { QuestionForm } from "../components/QuestionForm";
 import { Time } from "../components/values";
 import type { Loaded } from "../hooks/usePolled";
+import { SpotCheckCard } from "./SpotCheckCard";
 
-const keyOf = ({ room, question }: Pending) => `${room.room} ${question.number}`;
+interface Props {
+  inbox: Loaded<Pending[]>;
+  spotChecks: SpotCheck[];
+}
 
-export const Inbox = ({ inbox }: { inbox: Loaded<Pending[]> }) => (
-  <Page title="Inbox" subtitle="Questions and approvals that wait for you.">
-    <WhenLoaded loaded={inbox}>{(pending) => <Cards pending={pending} />}</WhenLoaded>
+export const Inbox = ({ inbox, spotChecks }: Props) => (
+  <Page title="Inbox" subtitle="Questions, approvals and answers to label, which wait for you.">
+    <WhenLoaded loaded={inbox}>
+      {(pending) => <Cards items={[...pending, ...spotChecks]} />}
+    </WhenLoaded>
   </Page>
 );
 
+type Item = Pending | SpotCheck;
+
+const keyOf = (item: Item) =>
+  "question" in item ? `${item.room.room} ${item.question.number}` : item.room;
+
 /** A card keeps its place until the user leaves the page, so that none slides under the pointer. */
-function Cards({ pending }: { pending: Pending[] }) {
-  const shown = useRef(new Map<string, Pending>()).current;
-  for (const each of pending) shown.set(keyOf(each), each);
-  const waiting = new Set(pending.map(keyOf));
+function Cards({ items }: { items: Item[] }) {
+  const shown = useRef(new Map<string, Item>()).current;
+  for (const each of items) shown.set(keyOf(each), each);
+  const waiting = new Set(items.map(keyOf));
   return (
     <>
-      {[...shown].map(([key, each]) => (
-        <Card key={key} pending={each} isSettled={!waiting.has(key)} />
-      ))}
+      {[...shown].map(([key, each]) =>
+        "question" in each ? (
+          <Card key={key} pending={each} isSettled={!waiting.has(key)} />
+        ) : (
+          <SpotCheckCard key={key} spotCheck={each} isSettled={!waiting.has(key)} />
+        ),
+      )}
       {!waiting.size && (
         <EmptyState icon={InboxIcon} title="Nothing waits for you">
           <p>When an agent asks you something, or needs your approval, it appears here.</p>

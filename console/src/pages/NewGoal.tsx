@@ -1,63 +1,57 @@
 // The page on which the user picks a team and gives it a goal.
 import { TriangleAlert } from "lucide-preact";
-import { useRef, useState } from "preact/hooks";
-import { requestJson, url } from "../api/client";
-import type { Input, Listing, OfferedTeam, Result } from "../api/protocol";
-import { clearSizeMarks, encodeFiles, markTooLarge } from "../api/uploads";
+import { url } from "../api/client";
+import { LEAD } from "../api/names";
+import type { Listing, OfferedTeam, UnlistedTeam } from "../api/protocol";
 import { Avatar, presenceOf } from "../components/Avatar";
 import { Copyable } from "../components/Copyable";
-import { KeptTextarea } from "../components/KeptTextarea";
-import { ErrorMessage, Page, TextWithCode, WhenLoaded } from "../components/Page";
-import { submitOnEnter, useAction } from "../hooks/useAction";
+import { type Addressee, GoalForm } from "../components/GoalForm";
+import { ErrorMessage, Page, WhenLoaded } from "../components/Page";
 import { usePolled } from "../hooks/usePolled";
-import { useUser } from "../hooks/useUser";
 
-/** The handle of the lead, which forms a team for a goal. It is listed first. */
-const LEAD = "ask";
+/** A team or an agent with a card, or a template, which has none. */
+interface Choice extends Addressee {
+  team: string;
+  description: string;
+  card?: Listing;
+}
 
-export function NewGoal({ handle }: { handle?: string }) {
+const fromCard = (card: Listing, goal = ""): Choice => ({
+  ...card,
+  name: card.handle === LEAD ? "the team" : card.name,
+  team: card.handle,
+  goal,
+  card,
+});
+
+export function NewGoal({ team }: { team?: string }) {
+  const isHandle = team !== undefined && !team.includes(":");
   const teams = usePolled<OfferedTeam[]>("/teams", 10);
-  const namedAgent = usePolled<Listing>(handle ? url`/agents/${handle}` : null, 10);
+  const agent = usePolled<Listing>(isHandle ? url`/agents/${team}` : null, 10);
+  const templates = (usePolled<UnlistedTeam[]>("/templates", 3600).data ?? []).map(
+    (template): Choice => ({ ...template, team: template.source }),
+  );
   return (
     <Page
       title="What should the team do?"
       subtitle="Nothing is delivered until someone other than its author has checked it."
     >
-      <ErrorMessage error={handle ? namedAgent.error : undefined} />
+      <ErrorMessage error={isHandle ? agent.error : undefined} />
       <WhenLoaded loaded={teams}>
         {(teams) => {
-          const cards = teams
-            .map((team) => team.card)
-            .sort((a, b) => Number(b.handle === LEAD) - Number(a.handle === LEAD));
-          if (handle && namedAgent.data?.handle === handle && namedAgent.data.kind !== "team")
-            cards.unshift(namedAgent.data);
-          const card = handle ? cards.find((card) => card.handle === handle) : cards[0];
-          if (!cards.length && !handle) return <NoTeams />;
+          const onHub = teams
+            .map(({ card, goal }) => fromCard(card, goal))
+            .sort((a, b) => Number(b.team === LEAD) - Number(a.team === LEAD));
+          if (isHandle && agent.data?.handle === team && agent.data.kind !== "team")
+            onHub.unshift(fromCard(agent.data));
+          const all = [...onHub, ...templates];
+          const chosen = team ? all.find((each) => each.team === team) : all[0];
+          if (!all.length && !team) return <NoTeams />;
           return (
             <>
-              {card && (
-                <GoalForm
-                  card={card}
-                  defaultGoal={teams.find((team) => team.card === card)?.goal}
-                />
-              )}
-              <h2>Who takes it</h2>
-              <div class="grid">
-                {cards.map((each) => (
-                  <a
-                    key={each.handle}
-                    class="card choice"
-                    href={url`#/new/${each.handle}`}
-                    aria-current={each === card}
-                  >
-                    <Avatar name={each.name} presence={presenceOf(each)} />
-                    <div>
-                      <b>{each.handle === LEAD ? "A team that forms itself" : each.name}</b>
-                      <p class="dim">{each.description}</p>
-                    </div>
-                  </a>
-                ))}
-              </div>
+              {chosen && <Goal choice={chosen} />}
+              <Choices title="Who takes it" choices={onHub} chosen={chosen} />
+              <Choices title="Templates" choices={templates} chosen={chosen} />
             </>
           );
         }}
@@ -77,64 +71,20 @@ export const NoTeams = () => (
   </div>
 );
 
-function GoalForm({ card, defaultGoal }: { card: Listing; defaultGoal?: string }) {
-  const { busy, error, onSubmit } = useAction();
-  const user = useUser();
-  const lastSent = useRef({ body: "", key: "" });
-  const start = onSubmit(async (fields, form) => {
-    if (user) markTooLarge(form, user.limits);
-    if (!form.reportValidity()) return;
-    const inputs: Record<string, unknown> = {};
-    for (const name of Object.keys(card.inputs)) {
-      const [file] = await encodeFiles(fields.getAll(`file:${name}`));
-      const value = file ?? fields.get(`text:${name}`);
-      if (value) inputs[name] = value;
-    }
-    const body = {
-      team: card.handle,
-      goal: fields.get("goal"),
-      inputs,
-      files: await encodeFiles(fields.getAll("files")),
-    };
-    // An unchanged form keeps its key, so that resending it after an error opens no second room.
-    if (lastSent.current.body !== JSON.stringify(body)) {
-      lastSent.current = {
-        body: JSON.stringify(body),
-        key: crypto.getRandomValues(new Uint32Array(4)).join("-"),
-      };
-    }
-    const { room } = await requestJson<Result>("POST", "/rooms", {
-      body,
-      headers: { "Idempotency-Key": lastSent.current.key },
-    });
+function Goal({ choice }: { choice: Choice }) {
+  const { card } = choice;
+  function onOpened(room: string, form: HTMLFormElement) {
     form.reset();
-    lastSent.current.body = "";
     location.hash = url`#/rooms/${room}`;
-  });
+  }
   return (
-    <form class="card stack goal-form" onSubmit={start} onChange={clearSizeMarks}>
-      <KeptTextarea
-        keptAs="goal"
-        name="goal"
-        rows={3}
-        required={!defaultGoal}
-        aria-label="Goal"
-        placeholder={defaultGoal || `A goal for ${card.handle === LEAD ? "the team" : card.name}`}
-        onKeyDown={submitOnEnter}
-      />
-      {Object.entries(card.inputs).map(([name, input]) => (
-        <InputField key={`${card.handle} ${name}`} team={card.handle} name={name} input={input} />
-      ))}
-      {card.redact.length > 0 && (
-        <p class="callout warn">
-          <TriangleAlert />{" "}
-          <span>
-            The hub receives what you type here, and redacts it before any model or log sees it. To
-            redact on your own machine instead, use <code>moothall run</code>.
-          </span>
-        </p>
-      )}
-      {!card.online && (
+    <GoalForm
+      addressee={choice}
+      findTeam={() => choice.team}
+      onOpened={onOpened}
+      disabled={card?.locked_out}
+    >
+      {card && !card.online && (
         <p class="callout warn">
           <TriangleAlert /> {card.name}{" "}
           {card.locked_out
@@ -142,48 +92,43 @@ function GoalForm({ card, defaultGoal }: { card: Listing; defaultGoal?: string }
             : "is offline. The room will wait for it."}
         </p>
       )}
-      <ErrorMessage error={error} />
-      <div class="row">
-        <label class="grow">
-          Files to attach <input type="file" name="files" multiple />
-        </label>
-        <button type="submit" class="primary" disabled={busy || card.locked_out}>
-          Start
-        </button>
-      </div>
-    </form>
+    </GoalForm>
   );
 }
 
-function InputField({ team, name, input }: { team: string; name: string; input: Input }) {
-  const [hasFile, setHasFile] = useState(false);
-  const isRequired = input.required && input.default === null;
+function Choices({
+  title,
+  choices,
+  chosen,
+}: {
+  title: string;
+  choices: Choice[];
+  chosen?: Choice;
+}) {
+  if (!choices.length) return null;
   return (
-    <fieldset class="stack">
-      <legend>
-        <b>{name}</b>{" "}
-        <span class="dim">
-          <TextWithCode text={input.description} />
-          {isRequired ? "" : " (optional)"}
-        </span>
-      </legend>
-      {input.type === "text" && (
-        <KeptTextarea
-          keptAs={`input ${team} ${name}`}
-          name={`text:${name}`}
-          rows={2}
-          required={isRequired && !hasFile}
-          aria-label={name}
-          placeholder={input.default ?? "Type it, or choose a file"}
-        />
-      )}
-      <input
-        type="file"
-        name={`file:${name}`}
-        aria-label={`${name}, as a file`}
-        required={isRequired && input.type === "file"}
-        onChange={(event) => setHasFile(Boolean(event.currentTarget.files?.length))}
-      />
-    </fieldset>
+    <>
+      <h2>{title}</h2>
+      <div class="grid">
+        {choices.map((each) => (
+          <a
+            key={each.team}
+            class="card choice"
+            href={url`#/new/${each.team}`}
+            aria-current={each === chosen}
+            onClick={() => document.querySelector("main")?.scrollTo({ top: 0 })}
+          >
+            <Avatar
+              name={each.card?.name ?? each.name}
+              presence={each.card && presenceOf(each.card)}
+            />
+            <div>
+              <b>{each.team === LEAD ? "A team that forms itself" : each.name}</b>
+              <p class="dim">{each.description}</p>
+            </div>
+          </a>
+        ))}
+      </div>
+    </>
   );
 }

@@ -3,6 +3,7 @@
 import { url } from "../api/client";
 import type { OfferedTeam, Total } from "../api/protocol";
 import { Badge, EvidenceBadge } from "../components/Badge";
+import { CertificateLine } from "../components/CertificateLine";
 import { FlowDiagram } from "../components/FlowDiagram";
 import { Page, WhenLoaded } from "../components/Page";
 import { usePolled } from "../hooks/usePolled";
@@ -32,7 +33,7 @@ export function Teams() {
   );
 }
 
-function TeamCard({ team: { card, charter } }: { team: OfferedTeam }) {
+function TeamCard({ team: { card, charter, certificate } }: { team: OfferedTeam }) {
   // Another team may have the same name, and this one may be a member of others.
   const path = url`/totals?days=${TREND_DAYS}&agent=${card.handle}`;
   const withIt = usePolled<Total[]>(path, POLL_SECONDS).data ?? [];
@@ -61,6 +62,7 @@ function TeamCard({ team: { card, charter } }: { team: OfferedTeam }) {
           ))}
           {!charter.checks.length && <Badge tone="warn">none: its answers are not checked</Badge>}
         </p>
+        {certificate && <CertificateLine certificate={certificate} />}
         <TotalStats totals={totals} />
         <p>
           <a class="button primary" href={url`#/new/${card.handle}`}>

@@ -6,10 +6,12 @@ import { StatusBadge } from "../components/Badge";
 import { EmptyState, ErrorMessage, Loading, TextWithCode, useTitle } from "../components/Page";
 import { FormattedContext } from "../components/Text";
 import { formatCost } from "../format";
-import { useUser } from "../hooks/useUser";
+import { actsFor, useUser } from "../hooks/useUser";
+import { BranchForm } from "./BranchForm";
 import { GuidanceForm, RoomButtons, UnsentGuidance } from "./controls";
 import { Conversation } from "./conversation/Conversation";
 import { Details } from "./details/Details";
+import { FollowUps } from "./FollowUps";
 import { NextStep } from "./NextStep";
 import { ReplaySlider, useReplay } from "./Replay";
 import { isOpen, ReplayTimeContext, RoomContext, useRoom, useSnapshot } from "./RoomContext";
@@ -43,6 +45,8 @@ export function RoomPage({ id, focusSeq }: Props) {
     );
   }
   const maySteer = live && (user.role === "admin" || user.name === room.view.asker);
+  const { charter } = room.content;
+  const mayAsk = Boolean(charter && !charter.parent) && actsFor(user, room.view.asker);
   return (
     <RoomContext.Provider value={room}>
       <div class={`room ${detailsToggled ? "details-toggled" : ""}`}>
@@ -94,7 +98,9 @@ export function RoomPage({ id, focusSeq }: Props) {
         {isReplaying && (
           <ReplaySlider events={latest.events} index={replayIndex} onChange={setReplayIndex} />
         )}
+        {isReplaying && mayAsk && <BranchForm at={latest.events[replayIndex]?.seq} />}
         {live && <NextStep />}
+        {live && <FollowUps mayAsk={mayAsk} />}
         {maySteer && (isOpen(room.view) ? <GuidanceForm /> : <UnsentGuidance />)}
       </div>
     </RoomContext.Provider>

@@ -10,6 +10,9 @@ export interface RoomContent {
   charter?: Charter;
   /** How the room last ended, even if it has been resumed since. */
   ending?: Ended;
+  /** The room that this one is a branch of. */
+  original?: string;
+  hasWorkspace?: boolean;
   tasks: Map<string, Assigned>;
   sharedState: Map<string, unknown>;
 }
@@ -21,6 +24,12 @@ export function readContent(events: ReadableEvent[]): RoomContent {
       case "opened":
       case "resumed":
         content.charter = body.charter ?? content.charter;
+        break;
+      case "branched":
+        content.original = body.room;
+        break;
+      case "snapshotted":
+        content.hasWorkspace = true;
         break;
       case "asked":
         content.goal = body.goal;

@@ -6,17 +6,18 @@ import { Copyable } from "../components/Copyable";
 import { KeptTextarea, useKeptText } from "../components/KeptTextarea";
 import { ErrorMessage } from "../components/Page";
 import { submitOnEnter, useAction } from "../hooks/useAction";
-import { useUser } from "../hooks/useUser";
-import { spentLimit } from "./NextStep";
+import { actsFor, useUser } from "../hooks/useUser";
+import { awaitsTerminal, spentLimit } from "./NextStep";
 import { hasStopped, isOpen, useRoom } from "./RoomContext";
 
 export function RoomButtons() {
   const { id, view, content } = useRoom();
   const user = useUser();
   const send = (command: string) => () => post(url`/rooms/${id}/${command}`, {});
-  const mayLiftPause = view.paused && (user?.role === "admin" || user?.name === view.paused_by);
-  const mayRetry = hasStopped(view) && user?.name === view.asker && !spentLimit(view, content);
-  const mayResume = content.charter && (mayLiftPause || mayRetry);
+  const mayLiftPause = user?.role === "admin" || user?.name === view.paused_by;
+  const mayRetry = hasStopped(view) && actsFor(user, view.asker) && !spentLimit(view, content);
+  const mayResume =
+    content.charter && (view.paused ? mayLiftPause && !awaitsTerminal(view) : mayRetry);
   return (
     <>
       {mayResume && (
@@ -44,9 +45,6 @@ export function GuidanceForm() {
   const speakers = Object.entries(view.members).filter(
     ([, { speaks, seated }]) => speaks && seated,
   );
-  // A local room's agents run in a terminal. If nobody is working, that process may have ended.
-  const mayBeInterrupted =
-    view.asker === "local" && view.status === "running" && !view.working.length;
   const send = onSubmit(async (fields, form) => {
     await post(url`/rooms/${id}/guide`, Object.fromEntries(fields));
     form.reset();
@@ -54,7 +52,6 @@ export function GuidanceForm() {
   return (
     <footer class="stack">
       <ErrorMessage error={error} />
-      {mayBeInterrupted && <Copyable text={`moothall resume ${id}`} />}
       <form class="row" onSubmit={send}>
         <KeptTextarea
           keptAs={`guidance ${id}`}

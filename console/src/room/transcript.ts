@@ -70,8 +70,20 @@ export interface ChildRoomItem extends ItemOrigin {
   room: string;
 }
 
+/** The rooms that this one follows up on, or that it has branched from. */
+export interface EarlierRoomItem extends ItemOrigin {
+  type: "earlier" | "original";
+  room: string;
+}
+
 export type TranscriptItem =
-  MessageItem | NoteItem | ReasoningItem | DraftItem | QuestionItem | ChildRoomItem;
+  | MessageItem
+  | NoteItem
+  | ReasoningItem
+  | DraftItem
+  | QuestionItem
+  | ChildRoomItem
+  | EarlierRoomItem;
 
 /** The name of the task that is the room's goal. */
 const GOAL = "";
@@ -213,6 +225,14 @@ export class Transcript {
       ...more,
     });
     switch (kind) {
+      case "recalled":
+        return body.room ? { ...origin, type: "earlier", room: body.room } : undefined;
+      case "branched":
+        // The draft that waits at the gate is checked anew.
+        for (const draft of this.drafts.values()) {
+          if (!draft.passed && !draft.rejected) draft.verdicts = [];
+        }
+        return { ...origin, type: "original", room: body.room };
       case "given":
         this.inputs.push(body);
         return;

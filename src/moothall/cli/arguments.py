@@ -25,6 +25,10 @@ TeamName = Annotated[
         metavar="TEAM", help="A team file or its folder, a template, or a team on the hub."
     ),
 ]
+BuilderFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="What teams that are built in the console may use."),
+]
 OfferedTeams = Annotated[
     list[str] | None, typer.Option(metavar="FILE", help="A team for the hub to offer.")
 ]

@@ -217,12 +217,17 @@ class Client:
         if lease in self._working or lease in self._finished:  # sent again after a break
             return
         if handle := assignment.brief.agent:
-            worker = self._agents[handle].worker if handle in self._agents else None
+            worker = self._worker_of(handle)
         else:
             worker = self._room_workers.get(lease.room)
             self._hosted_leases.add(lease)
         self._working[lease] = asyncio.create_task(self._work(worker, assignment, history))
         self._working[lease].add_done_callback(lambda _: self._finish_work(lease))
+
+    def _worker_of(self, handle: str) -> AssignmentHandler | None:
+        for_all = (each for each in self._agents.values() if each.registration.serves_all)
+        agent = self._agents.get(handle) or next(for_all, None)
+        return agent.worker if agent else None
 
     def _extend_history(self, assignment: notices.Assignment) -> HistorySnapshot:
         """Add the assignment's new messages to its room's history, and return that."""

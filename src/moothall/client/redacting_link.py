@@ -99,6 +99,11 @@ class RedactingLink:
         """Store the patterns of this client's room, which another machine may have opened."""
         await save_patterns(self._vault(self._name, room), custom_patterns(kinds))
 
+    async def copy_originals(self, room: str, branch: str) -> None:
+        """Give a branch what this machine knows to redact in its original."""
+        if self._originals and (known := await self._vault(self._name, room).load()):
+            await self._vault(self._name, branch).save(known)
+
     def _new_redactor(self, kinds: tuple[RedactionKind, ...], vault: Vault, room: str) -> Redactor:
         return Redactor(kinds, vault, at_hub=partial(self._originals_at_hub, room))
 

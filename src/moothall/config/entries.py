@@ -37,6 +37,22 @@ def parse_entry(
     given: Any, info: ValidationInfo, kinds: Mapping[str, type[Kind]], noun: str
 ) -> Kind:
     """Return the kind that the entry names, with the entry's options."""
+    key, options, is_nested = split_entry(given, kinds, noun)
+    kind = kinds[key]
+    try:
+        require_known_keys(options, kind.option_names())
+        return kind.model_validate(options, context=info.context)
+    except NestedProblem as error:
+        raise NestedProblem([key, *error.where] if is_nested else error.where, str(error)) from None
+    except ValidationError as error:
+        where, message = first_problem(error)
+        raise NestedProblem([key, *where], message) from None
+
+
+def split_entry(
+    given: Any, kinds: Mapping[str, type[Options]], noun: str
+) -> tuple[str, dict[str, Any], bool]:
+    """Return the entry's kind, its options by name, and whether those stand under the kind."""
     if isinstance(given, str):
         given = {given: None}
     if not isinstance(given, Mapping) or not given:
@@ -46,26 +62,17 @@ def parse_entry(
         first = str(next(iter(given)))
         raise NestedProblem([first], f"Unknown {noun} '{first}'. {suggest_name(first, kinds)}")
 
-    kind = kinds[key]
     value = given[key]
-    main = kind.main_option()
+    main = kinds[key].main_option()
     options = {name: option for name, option in given.items() if name != key}
-    is_nested = _holds_options(value, kind)
+    is_nested = _holds_options(value, kinds[key])
     if is_nested:
         options = {**value, **options}
     elif main and value is not None:
         options = {main: value, **options}
     elif value not in (None, True):
         raise NestedProblem([key], f"The {noun} {key} takes no value. Write its name alone.")
-
-    try:
-        require_known_keys(options, kind.option_names())
-        return kind.model_validate(options, context=info.context)
-    except NestedProblem as error:
-        raise NestedProblem([key, *error.where] if is_nested else error.where, str(error)) from None
-    except ValidationError as error:
-        where, message = first_problem(error)
-        raise NestedProblem([key, *where], message) from None
+    return key, options, is_nested
 
 
 def _holds_options(value: object, kind: type[Options]) -> bool:

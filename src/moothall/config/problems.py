@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from moothall.errors import SetupError, suggest_name
 
@@ -37,7 +38,18 @@ def require_known_keys(given: object, known: Iterable[str]) -> None:
 
 def first_problem(error: ValidationError) -> Problem:
     """Return the first of pydantic's errors, as one sentence."""
-    detail = error.errors(include_url=False)[0]
+    return _as_problem(error.errors(include_url=False)[0])
+
+
+def all_problems(error: ValidationError) -> list[Problem]:
+    """Return one problem for each of the outermost keys that has any."""
+    by_key: dict[object, Problem] = {}
+    for detail in error.errors(include_url=False):
+        by_key.setdefault(detail["loc"][:2], _as_problem(detail))
+    return list(by_key.values())
+
+
+def _as_problem(detail: ErrorDetails) -> Problem:
     where = detail["loc"]
     cause: Any = detail.get("ctx", {}).get("error")
     if isinstance(cause, NestedProblem):

@@ -27,16 +27,25 @@ _NON_BREAKING_SPACE = re.compile(r"^[ -]*(\w+:)?\xa0", re.MULTILINE)
 """Text that was copied from a web page has these where YAML needs a plain space."""
 
 
+class LineError(SetupError):
+    """A fault on one line of a file."""
+
+    def __init__(self, path: Path, line: int, advice: str) -> None:
+        super().__init__(f"{path}:{line}: {advice}")
+        self.line = line
+        self.advice = advice
+
+
 class YamlFile:
     """A parsed YAML file that remembers the line of each value."""
 
-    def __init__(self, path: Path, *, of_records: bool = False) -> None:
-        """Parse the file, which must hold a mapping.
+    def __init__(self, path: Path, *, text: str | None = None, of_records: bool = False) -> None:
+        """Parse the file, or this text in its place. It must hold a mapping.
 
         A file `of_records` may hold a list too, and a value such as 007 in it stays text.
         """
         self.path = path
-        self.text = _read_within_limit(path)
+        self.text = _read_within_limit(path) if text is None else strip_fence(text)
         yaml = YAML(typ="safe", pure=True)
         try:
             self._root: Node | None = yaml.compose(self.text)
@@ -52,7 +61,7 @@ class YamlFile:
         except (YAMLError, ValueError, TypeError, RecursionError) as error:
             raise SetupError(f"{path}: {str(error).splitlines()[0]}. Mend the YAML.") from None
         if not (of_records or isinstance(self.data, Mapping)):
-            raise SetupError(f"{path}:1: Expected settings, written as `key: value` lines.")
+            raise LineError(path, 1, "Expected settings, written as `key: value` lines.")
 
     def validate_as(self, model: type[M], **context: object) -> M:
         """Return the file's data as this model. Paths in it are relative to the file."""
@@ -63,7 +72,7 @@ class YamlFile:
 
     def error(self, problem: Problem) -> SetupError:
         """Return an error that places the problem on its line."""
-        return SetupError(f"{self.path}:{self.line_of(problem.where)}: {problem.message}")
+        return LineError(self.path, self.line_of(problem.where), problem.message)
 
     def line_of(self, where: Sequence[str | int]) -> int:
         """Return the line that these keys and positions lead to, as far as the file has them."""
@@ -75,8 +84,8 @@ class YamlFile:
                     if key.value == str(step):
                         node = value
                         line = key.start_mark.line
-            elif isinstance(node, SequenceNode) and isinstance(step, int):
-                node = node.value[step]
+            elif isinstance(node, SequenceNode) and step in range(len(node.value)):
+                node = node.value[int(step)]
                 line = node.start_mark.line
         return line + 1
 
@@ -102,8 +111,8 @@ class YamlFile:
         try:
             scalar.value = scalar.value.encode("utf-16", "surrogatepass").decode("utf-16")
         except UnicodeError:
-            where = f"{self.path}:{scalar.start_mark.line + 1}"
-            raise SetupError(f"{where}: A \\u escape is half of a character. Mend it.") from None
+            advice = "A \\u escape is half of a character. Mend it."
+            raise LineError(self.path, scalar.start_mark.line + 1, advice) from None
 
     def _syntax_error(self, error: MarkedYAMLError) -> SetupError:
         line = error.problem_mark.line + 1
@@ -118,7 +127,7 @@ class YamlFile:
         else:
             remedy = "Check the indentation, and quote text with a colon."
             advice = f"This is not valid YAML: {problem}. {remedy}"
-        return SetupError(f"{self.path}:{line}: {advice}")
+        return LineError(self.path, line, advice)
 
 
 def _read_within_limit(path: Path) -> str:

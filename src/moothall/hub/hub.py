@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import logging
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn, cast
@@ -18,11 +18,13 @@ from moothall.hub.dispatch.dispatcher import Dispatcher
 from moothall.hub.dispatch.follower import StoreFollower
 from moothall.hub.dispatch.presence import Presence
 from moothall.hub.dispatch.replicas import Replicas
+from moothall.hub.dispatch.work import WorkerLink
 from moothall.hub.policy.quotas import Quotas
 from moothall.hub.privacy.eraser import Eraser
 from moothall.hub.privacy.redaction import Redaction
 from moothall.hub.rooms.cache import RoomCache
 from moothall.hub.rooms.child_rooms import ChildRooms
+from moothall.hub.rooms.live_room import LiveRoom
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.link.notices import Delta, Removed
 from moothall.protocol.log.directory import Listing, Registered
@@ -56,6 +58,10 @@ class Hub:
         self.signer = engine.signer
         self.default_checks: Sequence[Terms] = (JudgeTerms(check="judge"),)
         """What an agent's answer must pass when it is asked alone, outside any team."""
+        self.find_unlisted_team: Callable[[str, Principal], Awaitable[Registered]] | None = None
+        """With a builder: returns a team that has no card, by a name with a colon in it."""
+        self.resume_local_room: Callable[[LiveRoom], None] = lambda room: None
+        """Called when a client lets a room go on that was opened without a hub."""
         self.links: dict[Principal, set[Callable[[Refusal | None], None]]] = {}
         """For each token in use, the functions that end its links."""
 
@@ -81,6 +87,8 @@ class Hub:
         self._engine = engine
         self._settings = settings
         self._replicas: Replicas | None = None
+        self._serving_all: dict[str, tuple[WorkerLink, int]] = {}
+        self.directory.card_watchers.append(self._serve_new_agent)
         self._background: list[asyncio.Task[NoReturn]] = []
 
     @cached_property
@@ -114,6 +122,16 @@ class Hub:
             quarantined=agent.address in oversight.quarantined,
             locked_out=not is_online and self.directory.is_locked_out(agent.owner),
         )
+
+    def serve_all_agents(self, link: WorkerLink, owner: str, capacity: int) -> None:
+        """Give the link the work of every agent that the owner has, now or later."""
+        if capacity:
+            self._serving_all[owner] = (link, capacity)
+        else:
+            self._serving_all.pop(owner, None)
+        for agent in self.directory.agents.values():
+            if agent.owner == owner:
+                self.dispatcher.serve(link, agent.address, capacity)
 
     def stream(self, delta: Delta) -> None:
         """Pass streamed text to the watches of its room, on every replica."""
@@ -161,6 +179,12 @@ class Hub:
     def _sign_receipt(self, room: Room, head: LogHead) -> Receipt | None:
         receipt = build_receipt(room, head, self.directory.certificates.for_receipt(room))
         return receipt.sign(self.signer) if receipt else None
+
+    def _serve_new_agent(self, handle: str) -> None:
+        agent = self.directory.agents.get(handle)
+        if agent and agent.owner in self._serving_all:
+            link, capacity = self._serving_all[agent.owner]
+            self.dispatcher.serve(link, agent.address, capacity)
 
     def _retire_agent(self, agent: Registered) -> None:
         self.dispatcher.workers.retire(agent.address, Removed(handle=agent.card.handle))

@@ -104,6 +104,9 @@ class _Regulator:
         room = self._rooms[event.room]
         room.events.append(event)
         del room.events[_FIRST_EVENTS:-_LATEST_EVENTS]
+        opened = room.events[0].fact
+        if isinstance(opened, facts.Opened) and event.seq <= opened.copied:
+            return []  # it has been judged in the branch's original
         if event.kind == "resumed":
             room.raised.clear()
         member = _member_concerned(room.events)

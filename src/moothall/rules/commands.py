@@ -4,9 +4,10 @@ The hub makes these from requests. It fills in `by` and `holder` from the connec
 can trust them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from moothall.protocol.log.events import Event
 from moothall.protocol.log.facts import (
     Asked,
     DropCause,
@@ -46,6 +47,16 @@ class Open:
     host: str | None = None
     workspace: Snapshot | None = None
     project: str | None = None
+
+
+@dataclass(frozen=True)
+class Branch:
+    """Open a room that goes on from another's first events."""
+
+    by: str
+    request: str
+    events: Sequence[Event]
+    model: str = ""
 
 
 @dataclass(frozen=True)
@@ -163,6 +174,11 @@ class Tick:
 
 
 @dataclass(frozen=True)
+class AwaitHost:
+    """Pause a room whose asker's own members have work, and no process to do it."""
+
+
+@dataclass(frozen=True)
 class AbandonWork:
     """Give up on work whose member has been offline for too long, or is barred."""
 
@@ -253,9 +269,9 @@ class DropWork(LeaseCommand):
 
 
 Command = (
-    (Open | Upload | Resume | ClaimHosting | Reply | Cancel)
+    (Open | Branch | Upload | Resume | ClaimHosting | Reply | Cancel)
     | (Intervene | Approve | Erase)
-    | (Tick | Exhaust | AbandonWork | StopOrphan | ChargeForChild | TakeLease)
+    | (Tick | Exhaust | AwaitHost | AbandonWork | StopOrphan | ChargeForChild | TakeLease)
     | (
         AnnounceCall
         | ReportCall

@@ -10,7 +10,15 @@ Commands may arrive twice. A repeat returns no entries, and is no error.
 from moothall.errors import Refusal
 from moothall.protocol.log.events import Entry
 from moothall.rules import commands
-from moothall.rules.deciders import calls, children, hosting, interventions, lifecycle, work
+from moothall.rules.deciders import (
+    branches,
+    calls,
+    children,
+    hosting,
+    interventions,
+    lifecycle,
+    work,
+)
 from moothall.rules.flow.progress import next_entries
 from moothall.rules.fold import apply
 from moothall.rules.gate import approvals
@@ -66,6 +74,8 @@ def _apply_with_charges(room: Room | None, entry: Entry, now: int) -> list[tuple
 def _decide_command(room: Room | None, command: commands.Command, now: int) -> list[Entry]:
     if isinstance(command, commands.Open):
         return lifecycle.open_room(room, command)
+    if isinstance(command, commands.Branch):
+        return branches.open_branch(room, command)
     if room is None:
         raise Refusal("unknown", "There is no such room.")
     if isinstance(command, commands.Erase):
@@ -98,6 +108,8 @@ def _decide_command(room: Room | None, command: commands.Command, now: int) -> l
             return work.take_lease(room, command)
         case commands.AbandonWork():
             return work.abandon(room, command)
+        case commands.AwaitHost():
+            return hosting.await_host(room)
         case commands.Tick():
             return next_entries(room, now)
         case commands.Exhaust():

@@ -10,7 +10,15 @@ from collections.abc import Sequence
 from moothall.errors import Refusal
 from moothall.protocol.log import facts, oversight
 from moothall.protocol.log.events import Entry, Event
-from moothall.rules.reducers import drafts, interventions, lifecycle, spending, tasks, work
+from moothall.rules.reducers import (
+    branches,
+    drafts,
+    interventions,
+    lifecycle,
+    spending,
+    tasks,
+    work,
+)
 from moothall.rules.state.room import Room, replace
 
 
@@ -140,6 +148,8 @@ def _reduce(room: Room, entry: Entry) -> Room:
             return lifecycle.resumed(room, fact)
         case facts.Hosted():
             return lifecycle.hosted(room, fact)
+        case facts.Branched():
+            return branches.branched(room, fact, actor)
 
         case facts.Replied():
             return interventions.replied(room, fact)

@@ -33,6 +33,8 @@ def index_update(
     if kinds <= _UNINDEXED:
         return None
     _, last = steps[-1]
+    if facts.Branched in kinds:  # what it has copied has been counted for its original
+        return IndexUpdate(summary=_summary(room_id, last))
     experience: list[Experience] = []
     marks: list[TrustMark] = []
     spent: list[SpendingChange] = []
@@ -63,6 +65,7 @@ def _summary(room_id: str, room: Room) -> Summary:
         thread=room.asked.thread,
         usage=room.tally.with_in_flight().usage,
         parent=room.charter.parent.room if room.charter.parent else None,
+        branch_of=room.branch.room if room.branch else None,
         until=room.until,
         awaits=_awaited(room),
         agents={handle: member.agent for handle, member in members.items() if member.agent},

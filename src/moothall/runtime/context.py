@@ -94,12 +94,12 @@ class WorkContext:
             author_role=author_role,
         )
 
-    def ask(self, question: str, key: str) -> str:
+    def ask(self, question: str, key: str, *, once: bool = False) -> str:
         """Return the asker's reply to the question with this key, or raise AwaitingReply."""
         for index, exchange in enumerate(self.unread_replies):
             if exchange.key == key:
                 return self.unread_replies.pop(index).reply
-        raise AwaitingReply(Ask(question, key))
+        raise AwaitingReply(Ask(question, key, once=once))
 
     def shared_state(self, scope: Literal["room", "team"], *, private: bool = False) -> SharedState:
         return SharedState(self.client.hub, self.lease, scope, private=private)

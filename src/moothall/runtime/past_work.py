@@ -72,9 +72,16 @@ async def read_past_work(work: Work) -> PastWork:
 def _records_of(member: str, task: str, events: Iterable[Event]) -> dict[int, WorkRecord]:
     """Return the record of each piece of the member's work on the task, by the work's number."""
     records: dict[int, WorkRecord] = {}
+    begun_here: list[int] = []
     for event in events:
         fact = event.fact
-        if isinstance(fact, facts.Offered) and fact.to == member and fact.task == task:
+        if isinstance(fact, facts.Leased) and fact.fence == 1 and fact.work in records:
+            begun_here.append(fact.work)
+        elif isinstance(fact, facts.Branched):  # so that work was begun in the original
+            for work in begun_here:
+                records[work].key = f"{fact.room}-{work}"
+            begun_here.clear()
+        elif isinstance(fact, facts.Offered) and fact.to == member and fact.task == task:
             records[fact.work] = WorkRecord(f"{event.room}-{fact.work}")
         elif event.body and (record := records.get(getattr(fact, "work", 0))):
             _add(record, fact)

@@ -1,8 +1,9 @@
 """What all the agents and checks of one run share: models, the sandbox and caches."""
 
 from contextlib import AsyncExitStack
+from copy import copy
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from moothall.client.address import HubAddress
 from moothall.errors import SetupError
@@ -41,6 +42,8 @@ class RunResources(AsyncExitStack):
         super().__init__()
         self.override = override
         """The models of `--model`, which replace all others."""
+        self.choices: dict[str, ModelSpec] = {}
+        """The models that a branch may choose in place of the team's own, by name."""
         self.need_prices = need_prices
         """Whether the budget is in dollars, so that every model must have a price."""
         self.address = address
@@ -65,6 +68,12 @@ class RunResources(AsyncExitStack):
     @property
     def isolation(self) -> Isolation:
         return choose_isolation(self._sandbox)
+
+    def with_choice(self, name: str) -> Self:
+        """Return the same resources, but with this one of the `choices` for every model."""
+        chosen = copy(self)
+        chosen.override = (self.choices[name],)
+        return chosen
 
     def model_specs(self, own: tuple[ModelSpec, ...] | None = None) -> tuple[ModelSpec, ...]:
         """Return the models, weakest first, for an agent or check that may name its `own`."""

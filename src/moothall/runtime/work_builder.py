@@ -70,7 +70,7 @@ async def build_work(context: WorkContext, history: Sequence[Message]) -> Work:
         tasks=tasks,
         poll=poll,
         room=room,
-        key=f"{room}-{context.lease.work}",
+        key=f"{brief.begun_in or room}-{context.lease.work}",
         state=state,
         team_state=context.shared_state("team"),
         context=context,

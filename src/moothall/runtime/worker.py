@@ -74,7 +74,10 @@ class Worker:
         """Complete the assigned work, or hand it back to the hub with the reason."""
         brief = assignment.brief
         lease = assignment.lease
-        context = WorkContext.start(client, assignment, self._resources, self._author_role(brief))
+        resources = self._resources
+        if brief.model in resources.choices:
+            resources = resources.with_choice(brief.model)
+        context = WorkContext.start(client, assignment, resources, self._author_role(brief))
         attributes = {"agent.name": brief.member, "conversation.id": lease.room}
         try:
             with traces.operation_span(
@@ -98,6 +101,9 @@ class Worker:
                 await client.hub.request(drop)
 
     async def _perform(self, context: WorkContext, history: Sequence[Message]) -> AnyMove:
+        model = context.brief.model
+        if model and model not in self._resources.choices:
+            raise SetupError(f"The model {model} is no longer offered. Branch the room again.")
         work = await build_work(context, history)
         async with hold_slot(self._slots):
             return await _make_move(self._executor_for(context.brief), work)

@@ -12,7 +12,8 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-import moothall.studies  # noqa: F401  (it registers its requests and routes)
+import moothall.builder.handlers
+import moothall.studies  # noqa: F401  (these two register their requests and routes)
 from moothall.errors import MoothallError, Refusal, RefusalCode
 from moothall.hub.hub import Hub
 from moothall.protocol.link.notices import Refused

@@ -7,13 +7,13 @@ import signal
 import socket
 import ssl
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from pathlib import Path
 
 import uvicorn
 
+from moothall.builder.builder import enable_builder
+from moothall.builder.offer import BuilderOffer
 from moothall.client.address import is_loopback
 from moothall.config.environment import Settings
 from moothall.errors import SetupError
@@ -21,57 +21,17 @@ from moothall.hub.directory.principal import LOCAL_ADMIN
 from moothall.hub.hub import Hub, open_hub
 from moothall.hub.session import Session
 from moothall.protocol import requests
-from moothall.protocol.limits import MB, HubLimits
-from moothall.protocol.team.policy import Policy
-from moothall.protocol.work.terms import Terms
+from moothall.protocol.limits import MB
 from moothall.server import address_file
 from moothall.server.app import create_app
 from moothall.server.console import sign_in_url
+from moothall.server.options import ServeOptions
+from moothall.server.processes.local_rooms import LocalRooms
 from moothall.server.processes.supervisor import Supervisor
 from moothall.telemetry import logs
 from moothall.threads import run_in_thread
 
 log = logging.getLogger("moothall")
-
-
-@dataclass(frozen=True)
-class ServeOptions:
-    """The options of `moothall serve`."""
-
-    host: str = "127.0.0.1"
-    port: int = 0
-    names: Sequence[str] = ()
-    """Host names that the hub goes by, besides its addresses."""
-    teams: Sequence[str] = ()
-    model: str | None = None
-    keeps_reserves: bool = False
-    """Whether the lead has the reserves of `moothall ask`, besides the agents that join."""
-    certificate: Path | None = None
-    private_key: Path | None = None
-    limits: HubLimits = field(default_factory=HubLimits)
-    lease_seconds: float = 15
-    checks: Sequence[Terms] | None = None
-    """The checks for agents that are asked alone. By default, a judge."""
-    policy: Policy | None = None
-    """Without one, the hub keeps the policy that it has."""
-    webhook: str | None = None
-    on_console_link: Callable[[str], None] | None = None
-    """Gets a link to the console once the hub is ready. No greeting is printed then."""
-
-    @property
-    def allowed_names(self) -> set[str] | None:
-        """The host names to accept, or None for any if a public hub was not told its names."""
-        names = {name.lower() for name in self.names}
-        return names if names or is_loopback(self.host) else None
-
-    def url(self, listener: socket.socket) -> str:
-        """Return the address at which this machine reaches the hub."""
-        host, port = listener.getsockname()[:2]
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        scheme = "https" if self.certificate else "http"
-        if ":" in host:
-            host = f"[{host}]"
-        return f"{scheme}://{host}:{port}"
 
 
 class _Server(uvicorn.Server):
@@ -105,6 +65,8 @@ async def _serve(options: ServeOptions, settings: Settings, listener: socket.soc
     async with open_hub(settings, options.limits, options.lease_seconds) as hub:
         if options.checks is not None:
             hub.default_checks = options.checks
+        if options.has_builder:
+            enable_builder(hub, BuilderOffer.load(options.builder, options.model))
         await hub.serve()
         if options.policy is not None:
             with Session(hub, LOCAL_ADMIN) as session:
@@ -112,15 +74,10 @@ async def _serve(options: ServeOptions, settings: Settings, listener: socket.soc
         if not options.on_console_link:
             await _greet(hub, url, settings)
         hub.discovery.indexers.fetch_models()  # now, and not because a client searched
-        supervisor = Supervisor(
-            hub.directory,
-            url,
-            options.certificate,
-            options.teams,
-            options.model,
-            options.webhook,
-            keeps_reserves=options.keeps_reserves,
-        )
+        supervisor = Supervisor(hub.directory, url, options)
+        local_rooms = LocalRooms()
+        if options.is_personal:
+            hub.resume_local_room = local_rooms.resume
         server = _Server(_configure(options, hub, supervisor))
         # Each turn makes many objects that live for one commit, and few that form cycles.
         gc.freeze()
@@ -137,6 +94,7 @@ async def _serve(options: ServeOptions, settings: Settings, listener: socket.soc
         for task in (announcing, stopped, supervising, broken):
             task.cancel()
         await asyncio.wait([supervising])
+        await local_rooms.close()
         hub.end_links()
         server.should_exit = True
         await serving

@@ -32,6 +32,14 @@ def pair_answers(report: EvalReport, against: str | None) -> tuple[list[str], li
     return [report.title, other_side], items
 
 
+def count_unanswered(report: EvalReport, against: str | None) -> tuple[int, ...]:
+    """Return, for each side that is a team, how many of all the cases it has no answer to."""
+    reports = [report, EvalReport.read(against)] if against and _is_report(against) else [report]
+    tried = len({trial.digest for each in reports for trial in each.trials})
+    cases = max(tried, *(each.cases for each in reports))
+    return tuple(cases - len(_first_answers(each)) for each in reports)
+
+
 def _pair_with_cases(report: EvalReport, path: str) -> list[Item]:
     cases = [case for case in load_cases(path, {}, None) if case.expected not in (None, "", [])]
     goal_counts = Counter(trial.goal for trial in report.trials if trial.repeat == 1)

@@ -14,13 +14,17 @@ def list_templates() -> list[str]:
     return sorted(path.parent.name for path in _TEMPLATES.glob(f"*/{TEAM_FILE}"))
 
 
+def find_template(name: str) -> Path:
+    return _TEMPLATES / name / TEAM_FILE
+
+
 def find_team_file(team: str | Path) -> Path:
     """Return the file for a path, a folder that holds team.yaml, or a template's name."""
     path = Path(team).expanduser()
     if path.is_file():
         return path
     if isinstance(team, str) and team in list_templates():
-        return _TEMPLATES / team / TEAM_FILE
+        return find_template(team)
     if (path / TEAM_FILE).is_file():
         return path / TEAM_FILE
     raise SetupError(

@@ -15,7 +15,7 @@ from moothall.client.client import Client
 from moothall.config.environment import Settings
 from moothall.config.problems import as_setup_error
 from moothall.errors import SetupError
-from moothall.models.spec import ModelChoice
+from moothall.models.spec import ModelChoice, ModelSpec
 from moothall.privacy.vault import custom_patterns
 from moothall.protocol import requests
 from moothall.protocol.log.certifications import TeamVersion
@@ -92,8 +92,12 @@ async def serve_agents(
     capacity: int,
     allow: tuple[str, ...] | None = None,
     model: ModelChoice | None = None,
+    choices: Mapping[str, ModelSpec] | None = None,
 ) -> NoReturn:
-    """Do what `join` does, and give the agents' handles to `on_joined` once all are registered."""
+    """Do what `join` does, and give the agents' handles to `on_joined` once all are registered.
+
+    `choices` are the models that a branch of a team's room may use in place of the team's own.
+    """
     if capacity < 1:
         raise SetupError(f"A capacity of {capacity} takes no work. Make it 1 or more.")
     members = [as_local_member(agent) for agent in agents]
@@ -121,6 +125,7 @@ async def serve_agents(
                 compiled = team.compile(None)
                 executors |= compiled.executors
                 resources = await stack.enter_async_context(team.build_resources(address))
+                resources.choices = dict(choices or {})
                 charter = compiled.charter.model_copy(update={"origin": None})
                 offer = TeamOffer(charter=charter, inputs=team.spec.inputs, goal=team.spec.goal)
             with as_setup_error():
@@ -130,6 +135,7 @@ async def serve_agents(
                     allow=allow,
                     offer=offer,
                     version=await run_in_thread(joined_version, member, shared.override or ()),
+                    models=tuple(resources.choices),
                     patterns=custom_patterns(resources.redact),
                 )
             worker = Worker(executors, resources, capacity)

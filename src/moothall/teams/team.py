@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self, Unpack, cast
 
@@ -23,6 +24,7 @@ from moothall.runtime.resources import RunResources
 from moothall.runtime.work import Work
 from moothall.sandbox.isolation import Sandbox
 from moothall.teams.catalogue import find_team_file, is_template, reference_to
+from moothall.teams.run.branch import branch_room
 from moothall.teams.run.nested import perform_as_member, run_child_room
 from moothall.teams.run.options import RunOptions
 from moothall.teams.run.resume import resume_room
@@ -74,8 +76,7 @@ class Team:
         del options["self"]
         options["agents"] = options.pop("members", None)
         with as_setup_error():
-            spec = TeamSpec.model_validate(options, context={"parse_sub_team": _parse_sub_team})
-        self.loaded = LoadedTeam(spec, run_as_member=perform_as_member)
+            self.loaded = team_from_options(options)
 
     @classmethod
     def from_loaded(cls, loaded: LoadedTeam) -> Self:
@@ -174,6 +175,40 @@ class Team:
         )
         return self.loaded.with_typed_data(result)
 
+    async def branch(
+        self,
+        room: str,
+        *,
+        at: int | None = None,
+        guidance: str = "",
+        model: ModelChoice | None = None,
+        budget: Mapping[str, float] | None = None,
+        force: bool = False,
+        hub: str | None = None,
+        token: str | None = None,
+        on_event: EventListener | None = None,
+        on_question: QuestionHandler | None = None,
+    ) -> Result:
+        """Run a new room that goes on from event number `at` of this one, and return its result.
+
+        By default it starts before the latest work of an author. No model call or use of a tool up
+        to there is repeated. `model` replaces every model that the team names.
+        """
+        override = parse_models(model) or self.loaded.model_override
+        team = replace(self.loaded, model_override=override)
+        result = await branch_room(
+            lambda _: team,
+            room,
+            HubAddress.find(hub, token),
+            RoomCallbacks(on_event, on_question),
+            at=at,
+            guidance=guidance,
+            hub_model=model if isinstance(model, str) else "",
+            limits=budget,
+            force=force,
+        )
+        return team.with_typed_data(result)
+
     # These make a team an agent, so that it can be a member of another or join a hub.
 
     @property
@@ -196,6 +231,12 @@ class Team:
 
     async def perform(self, work: Work) -> object:
         return await perform_as_member(self.loaded, work)
+
+
+def team_from_options(options: Mapping[str, Any]) -> LoadedTeam:
+    """Return the team with a team file's keys. Raise a ValidationError if it is none."""
+    spec = TeamSpec.model_validate(options, context={"parse_sub_team": _parse_sub_team})
+    return LoadedTeam(spec, run_as_member=perform_as_member)
 
 
 def load_team_file(

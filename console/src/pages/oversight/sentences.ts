@@ -30,6 +30,12 @@ function describe({ kind, body }: ReadableEvent) {
       return `Removed ${body.handle} from the hub`;
     case "opened":
       return `Opened a room for the team ${body.charter.team}`;
+    case "branched":
+      return `Branched this room from room ${body.room}`;
+    case "teamsaved":
+      return `Saved version ${body.number} of the team ${body.team}`;
+    case "teamdeleted":
+      return `Deleted the team ${body.team}`;
     case "asked":
       return `Set the goal${because(body.goal)}`;
     case "given":

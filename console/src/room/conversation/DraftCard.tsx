@@ -1,13 +1,14 @@
 // Shows a draft with its verdicts, whether it is waiting, rejected, passed or delivered.
-import { diffWordsWithSpace } from "diff";
-import { CircleCheck, CircleHelp, CircleX, ShieldCheck, TriangleAlert } from "lucide-preact";
-import { useMemo, useState } from "preact/hooks";
+import { CircleCheck, CircleHelp, CircleX, TriangleAlert } from "lucide-preact";
+import { useState } from "preact/hooks";
 import { parseJson } from "../../api/json";
-import type { Certificate, Completion, Judged } from "../../api/protocol";
+import type { CommandRun, Completion, Judged } from "../../api/protocol";
 import { Badge } from "../../components/Badge";
+import { CertificateLine } from "../../components/CertificateLine";
 import { FileList } from "../../components/FileList";
 import { Code } from "../../components/Markdown";
 import { Text } from "../../components/Text";
+import { TextDiff } from "../../components/TextDiff";
 import { formatJson } from "../../format";
 import { isFinal, useRestoredResult, useRoom } from "../RoomContext";
 import type { DraftItem } from "../transcript";
@@ -54,7 +55,7 @@ export function DraftCard({
       )}
       <div class="content">
         {comparing && next ? (
-          <DraftDiff from={drafted.content} to={next.content} />
+          <TextDiff from={toComparableText(drafted.content)} to={toComparableText(next.content)} />
         ) : (
           <DraftContent text={content.text} data={content.data} />
         )}
@@ -105,23 +106,6 @@ function DraftContent({ text, data }: Pick<Completion, "text" | "data">) {
   );
 }
 
-function CertificateLine({ certificate }: { certificate: Certificate }) {
-  const percent = (share: number) => `${Number((share * 100).toFixed(2))}%`;
-  return (
-    <div class="verdict good">
-      <ShieldCheck />
-      <div>
-        <b>Certified: at most {percent(certificate.wrong_at_most)} wrong</b>{" "}
-        <span class="dim">with {percent(certificate.confidence)} confidence</span>
-        <p>
-          This holds for goals like the {certificate.cases.toLocaleString()} cases that the team was
-          tested on, as {certificate.labelled_by} labelled them.
-        </p>
-      </div>
-    </div>
-  );
-}
-
 const OUTCOMES = {
   pass: [CircleCheck, "good", "passed"],
   reject: [CircleX, "bad", "rejected"],
@@ -146,11 +130,7 @@ function Verdict({ verdict }: { verdict: Judged }) {
         </b>{" "}
         <span class="dim">{provenance.filter(Boolean).join(", ")}</span>
         <p>{[verdict.reason, verdict.suggestion].filter(Boolean).join("\n")}</p>
-        {verdict.ran && (
-          <p>
-            Ran: <code>{verdict.ran.command}</code>
-          </p>
-        )}
+        {verdict.ran && <TestResults ran={verdict.ran} />}
         {verdict.unseen?.length ? <p>Not seen: {verdict.unseen.join("; ")}</p> : null}
         {verdict.evidence && (
           <details open={verdict.outcome === "reject" && verdict.evidence.length < 600}>
@@ -163,18 +143,25 @@ function Verdict({ verdict }: { verdict: Judged }) {
   );
 }
 
-function DraftDiff({ from, to }: { from: Completion; to: Completion }) {
-  const parts = useMemo(
-    () => diffWordsWithSpace(toComparableText(from), toComparableText(to), { timeout: 500 }),
-    [from, to],
-  );
-  if (!parts) return <p class="dim">The two drafts differ too much to be compared.</p>;
+function TestResults({ ran: { command, fixed, still_failing } }: { ran: CommandRun }) {
+  const lists = [
+    ["Failed before, and pass now", fixed],
+    ["Failed before, and still fail", still_failing],
+  ] as const;
   return (
-    <pre class="output diff">
-      {parts.map(({ added, removed, value }) =>
-        added ? <ins>{value}</ins> : removed ? <del>{value}</del> : value,
+    <>
+      <p>
+        Ran: <code>{command}</code>
+      </p>
+      {lists.map(
+        ([title, tests]) =>
+          tests.length > 0 && (
+            <p key={title}>
+              {title}: <code>{tests.join(", ")}</code>
+            </p>
+          ),
       )}
-    </pre>
+    </>
   );
 }
 

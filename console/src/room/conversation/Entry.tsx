@@ -28,6 +28,7 @@ import type {
 import { useRoomData } from "../useRoomData";
 import { Conversation } from "./Conversation";
 import { DraftCard, DraftLabel } from "./DraftCard";
+import { BranchPoint, EarlierTurns } from "./earlierRooms";
 import { Collapsible, Speech } from "./layout";
 import { Reasoning } from "./Reasoning";
 
@@ -49,6 +50,10 @@ function EntryBody({ item }: { item: TranscriptItem }) {
       return <Question item={item} />;
     case "child":
       return <ChildRoomSection item={item} />;
+    case "earlier":
+      return <EarlierTurns item={item} />;
+    case "original":
+      return <BranchPoint item={item} />;
     case "draft":
       return (
         <Speech actor={item.actor} origin={item} label={<DraftLabel draft={item} />}>

@@ -2,11 +2,12 @@
 import type { TaskView } from "../../api/protocol";
 import { Badge, type Tone } from "../../components/Badge";
 import { FlowDiagram } from "../../components/FlowDiagram";
-import type { WithChildren } from "../../components/Page";
 import { formatJson } from "../../format";
 import { useRoom } from "../RoomContext";
+import { Branches } from "./Branches";
 import { BudgetBars } from "./BudgetBars";
 import { MemberList } from "./MemberList";
+import { Panel } from "./Panel";
 import { Timeline } from "./Timeline";
 
 const TASK_TONES: Record<TaskView["status"], Tone> = {
@@ -25,6 +26,7 @@ export function Details() {
   const tasks = [...content.tasks.keys()].filter((name) => Object.hasOwn(view.tasks, name));
   return (
     <aside class="details" aria-label="Details">
+      <Branches />
       <Panel title="Members">
         <MemberList />
       </Panel>
@@ -57,13 +59,6 @@ export function Details() {
     </aside>
   );
 }
-
-const Panel = ({ title, children }: WithChildren & { title: string }) => (
-  <details class="panel" open>
-    <summary>{title}</summary>
-    <div class="stack">{children}</div>
-  </details>
-);
 
 function Task({ name }: { name: string }) {
   const { view, content, nameOf } = useRoom();

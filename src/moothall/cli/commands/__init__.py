@@ -22,6 +22,7 @@ GROUPS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "run": run.run,
         "reply": run.reply,
         "resume": run.resume,
+        "branch": run.branch,
         "cancel": run.cancel,
         "apply": apply.apply,
     },

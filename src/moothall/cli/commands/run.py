@@ -1,4 +1,4 @@
-"""`ask`, `run`, `reply`, `resume` and `cancel`: give a team a goal, and get its answer."""
+"""`ask`, `run`, `reply`, `resume`, `branch` and `cancel`: set a team to work on a goal."""
 
 from functools import partial
 from pathlib import Path
@@ -23,6 +23,7 @@ from moothall.errors import SetupError
 
 if TYPE_CHECKING:
     from moothall.protocol.team.charter import Charter
+    from moothall.teams.spec.loaded import LoadedTeam
 
 Files = Annotated[
     list[Path] | None,
@@ -37,6 +38,7 @@ AllowTestChanges = Annotated[
     typer.Option("--allow-test-changes", help="Let authors change the workspace's own tests."),
 ]
 After = Annotated[str | None, typer.Option(metavar="ROOM", help="Follow up on a room.")]
+Force = Annotated[bool, typer.Option("--force", help="Go on although the team has changed.")]
 
 
 def ask(
@@ -125,10 +127,8 @@ def run(
         budget=limits,
     )
     if address and is_hub_name(team):
-        if model or limits or after or sample:
-            raise SetupError(
-                f"{team} is the hub's team. Leave out --model, --budget, --after and --sample."
-            )
+        if model or limits or sample:
+            raise SetupError(f"{team} is the hub's team. Leave out --model, --budget and --sample.")
         handle = team.removeprefix("@")
         follow_and_exit(partial(run_hub_team, handle, goal, options, address), out, as_json)
 
@@ -162,9 +162,7 @@ def reply(
 def resume(
     room: Room,
     budget: Limits = None,
-    force: Annotated[
-        bool, typer.Option("--force", help="Resume it although the team has changed.")
-    ] = False,
+    force: Force = False,
     model: Model = None,
     hub: Hub = None,
     out: Out = None,
@@ -177,6 +175,46 @@ def resume(
     """
     limits = _parse_limits(budget)
     _resume_and_exit(room, hub, out, as_json, limits=limits, force=force, model=model)
+
+
+def branch(
+    room: Room,
+    guidance: Annotated[str, typer.Argument(metavar="[GUIDANCE]", show_default=False)] = "",
+    at: Annotated[
+        int | None,
+        typer.Option(metavar="EVENT", help="By default, before the latest work of an author."),
+    ] = None,
+    model: Model = None,
+    budget: Limits = None,
+    force: Force = False,
+    hub: Hub = None,
+    out: Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a new room that goes on from a point of an earlier one.
+
+    Nothing up to that point is done or paid for again, and the earlier room stays as it is.
+
+    \b
+    moothall branch ROOM "Use no recursion" --model anthropic:claude-sonnet-5-5
+    """
+    from moothall.client.address import HubAddress
+    from moothall.teams.run.branch import branch_room
+
+    address = HubAddress.find(hub)
+    advice = "This room was run from Python. Branch it with team.branch(…)."
+    run = partial(
+        branch_room,
+        partial(_load_team, model=model, on_hub=address is not None, advice=advice),
+        room,
+        address,
+        at=at,
+        guidance=guidance,
+        hub_model=model or "",
+        limits=_parse_limits(budget),
+        force=force,
+    )
+    follow_and_exit(run, out, as_json)
 
 
 def cancel(room: Room, hub: Hub = None) -> None:
@@ -205,21 +243,25 @@ def _resume_and_exit(
 ) -> NoReturn:
     from moothall.client.address import HubAddress
     from moothall.privacy.detection.kinds import CUSTOM_PATTERNS
-    from moothall.teams.ask_team import load_from_origin
     from moothall.teams.run.resume import resume_room
-    from moothall.teams.spec.loaded import LoadedTeam
 
     address = HubAddress.find(hub)
 
-    def load_team(charter: "Charter") -> LoadedTeam:
-        if charter.origin:
-            on_hub = address is not None
-            return load_from_origin(charter.origin, model, charter.redact, on_hub=on_hub)
-        message = f"This room was run from Python. Resume it with team.resume('{room}')."
+    def load_team(charter: "Charter") -> "LoadedTeam":
+        advice = f"This room was run from Python. Resume it with team.resume('{room}')."
         # Only the team knows its own patterns, so a reply that they may apply to needs it first.
         if reply is not None and CUSTOM_PATTERNS not in charter.redact:
-            message = f"Your reply is recorded. {message}"
-        raise SetupError(message)
+            advice = f"Your reply is recorded. {advice}"
+        return _load_team(charter, model=model, on_hub=address is not None, advice=advice)
 
     run = partial(resume_room, load_team, room, address, reply=reply, limits=limits, force=force)
     follow_and_exit(run, out, as_json)
+
+
+def _load_team(charter: "Charter", *, model: str | None, on_hub: bool, advice: str) -> "LoadedTeam":
+    """Load the team of a room that a command opened. For any other, raise with the advice."""
+    from moothall.teams.ask_team import load_from_origin
+
+    if charter.origin is None:
+        raise SetupError(advice)
+    return load_from_origin(charter.origin, model, charter.redact, on_hub=on_hub)

@@ -117,6 +117,8 @@ def _describe_activity(event: Event) -> EventLine | None:
         case facts.Snapshotted(snapshot=snapshot):
             size = sum(part.size for part in snapshot.parts) / MB
             return EventLine(f"workspace {snapshot.tree:.12} · {size:.1f} MB")
+        case facts.Branched():
+            return EventLine(f"branched from room {fact.room} after its event {fact.at}")
         case facts.Resumed():
             return EventLine(f"room {event.room} resumed")
         case facts.Called(call=call) if call.cut_off:

@@ -104,6 +104,9 @@ def print_findings(findings: "Findings") -> None:
         for s in findings.standings
     ]
     print_table(("CRITERION", "LABELLED BY", "ITEMS", sanitize(heading), "95% INTERVAL"), rows)
+    for side, count in zip(sides, findings.plan.unanswered, strict=False):
+        if count:
+            print(sanitize(f"Left out, since {side} withheld or never ran them: {count} cases."))
     for each in findings.agreement:
         kappa = "" if each.kappa is None else f" (kappa {each.kappa:.2f})"
         between = " and a ".join(each.between)

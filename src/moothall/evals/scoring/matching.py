@@ -10,6 +10,7 @@ from moothall.parsing.quantities import (
     Evidence,
     figures_in,
     find_quantities,
+    find_result,
     is_same_amount,
     is_same_number,
     parse_amount,
@@ -67,6 +68,17 @@ def is_same_result(given: Amount, wanted: Amount, goal: str, tolerance: float) -
     if wanted.unit == PERCENT and not given.unit and abs(given.value) < 1 <= abs(wanted.value):
         return is_same_number(given.value * 100, wanted.value, tolerance)
     return is_same_amount(given, wanted, tolerance)
+
+
+def is_expected_in(answer: str, expected: str, goal: str) -> bool:
+    """Whether the answer comes to this number or, if it is none, has these words in it."""
+    wanted = None if any(map(str.isalpha, expected)) else find_result(expected)
+    if wanted is not None:
+        given = find_result(answer, goal)
+        return given is not None and is_same_result(given, wanted, goal, 1e-6)
+    words = r"\s+".join(map(re.escape, _casefold(expected).split()))
+    # Some scripts have no spaces, so only a word in ASCII has to stand alone.
+    return not words or bool(re.search(rf"(?<![a-z\d]){words}(?![a-z\d])", _casefold(answer)))
 
 
 def word_overlap(answer: str, wanted: str) -> float:

@@ -92,6 +92,17 @@ class Certificates:
                 return each if _conditions(charter, asked) in tested.conditions else None
         return None
 
+    def of_team(self, team: Registered) -> Certificate | None:
+        """Return the certificate of the version that is served, unless anything has voided it."""
+        version = team.offer.charter.version if team.offer else ""
+        tests = self.held_by(holder_for(team.owner, is_operator=team.operator))
+        for each in reversed(tests):
+            if each.tested.certificate and each.tested.version.digest == version:
+                standing = self.standing(each)
+                is_void = standing.withdrawn or standing.agents_changed or standing.policy_changed
+                return None if is_void else each.tested.certificate
+        return None
+
     def for_receipt(self, room: Room) -> Certificate | None:
         """Return the certificate that the room opened with, unless anything has voided it since."""
         charter = room.charter

@@ -147,25 +147,28 @@ class Directory:
         handle = agent.card.handle
 
         def decide() -> Fact | None:
-            if handle == HUB or self._owners.get(handle, by.name) != by.name:
+            if handle == HUB or self._owners.get(handle, agent.owner) != agent.owner:
                 raise Refusal(
                     "forbidden",
                     f"The handle {handle} is someone else's. Rename yours, or have an admin run "
                     f"`moothall leave {handle}`.",
                 )
-            if handle not in self._owners and self._handle_counts[by.name] >= limits.agents:
+            if handle not in self._owners and self._handle_counts[agent.owner] >= limits.agents:
                 raise limits.refusal("agents", "Reuse a handle.")
             return None if self.agents.get(handle) == agent else agent
 
         await self.record(by, decide)
 
-    async def remove(self, by: Principal, handle: str) -> None:
-        """Take a card off the hub. If an admin does it, the handle is free for other owners."""
+    async def remove(self, by: Principal, handle: str, for_owner: str | None = None) -> None:
+        """Take a card off the hub. If an admin does it, the handle is free for other owners.
+
+        `for_owner` is an owner that the caller has been allowed to act for.
+        """
 
         def decide() -> Fact | None:
             if handle not in self._owners:
                 raise Refusal("unknown", f"No agent has the handle {handle:.64}.")
-            if self._owners[handle] != by.name and by.role != "admin":
+            if self._owners[handle] != (for_owner or by.name) and by.role != "admin":
                 raise Refusal("forbidden", f"The handle {handle} is someone else's.")
             released = by.role == "admin"
             if released or handle in self.agents:

@@ -28,6 +28,10 @@ class Principal:
         """Whether this is whoever runs the hub: an admin, or one of the hub's own agents."""
         return self.role == "admin" or self.name.startswith(STOCK_OWNER_PREFIX)
 
+    def acts_for(self, asker: str) -> bool:
+        """Whether they are this asker. An admin stands in for one who used no hub."""
+        return self.name == asker or (asker == LOCAL_OWNER and self.role == "admin")
+
     def reader_for(self, room: LiveRoom) -> Reader:
         """Return the filter for what they may see of the room. Raise Refusal if that is nothing."""
         asker = room.state.asker  # a room that does not exist is unknown to overseers too

@@ -7,8 +7,11 @@ from moothall.hub.dispatch.work import DrivenRoom, DrivenRooms, OpenWork
 from moothall.hub.dispatch.workers import Workers
 from moothall.protocol.views.brief import Lease
 from moothall.rules import budget, commands
+from moothall.rules.deciders.hosting import needs_host
 
 _MIN_STALL_SECONDS = 0.5
+_HOST_SECONDS = 5
+"""How long a room that runs again waits for its asker's process, before it is paused."""
 
 
 class Timeouts:
@@ -86,6 +89,8 @@ class Timeouts:
                     return self._expire_lease(work, work.holder)
             elif self._workers.is_online(work.address):
                 self.restart(work)
+            elif silence > min(_HOST_SECONDS, state.charter.patience) and needs_host(state):
+                return commands.AwaitHost()
             elif silence > state.charter.patience:
                 return commands.AbandonWork(work.number)
         return None

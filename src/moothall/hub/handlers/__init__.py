@@ -10,6 +10,7 @@ from moothall.errors import Refusal
 from moothall.hub.handlers import (  # noqa: F401  (importing a module registers its handlers)
     agents,
     assessment,
+    branches,
     certificates,
     leases,
     listings,

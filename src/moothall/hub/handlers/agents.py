@@ -23,11 +23,14 @@ async def register(caller: Caller, request: requests.Register) -> None:
         allow=request.allow,
         offer=request.offer,
         version=request.version,
+        models=request.models,
     )
     if request.capacity:  # a process that is stopping must not bring back its older card
         await hub.redaction.save_team_patterns(agent, request.patterns)
         await hub.directory.register(caller.principal, agent, hub.limits)
     hub.dispatcher.serve(caller.worker, agent.address, request.capacity)
+    if request.serves_all:
+        hub.serve_all_agents(caller.worker, agent.owner, request.capacity)
 
 
 @handles(requests.Leave, AGENT_OWNERS, Route("DELETE", "/agents/{handle}"))
@@ -70,6 +73,7 @@ async def list_teams(caller: Caller, _: requests.ListTeams) -> list[OfferedTeam]
             card=hub.listing(agent, viewer),
             charter=agent.offer.charter.without_secrets(),
             goal=agent.offer.goal,
+            certificate=hub.directory.certificates.of_team(agent),
         )
         for agent in hub.directory.agents.values()
         if agent.offer and may_use(viewer, agent)

@@ -41,6 +41,8 @@ async def submit_and_drive(
             # A room that was opened without a hub has its work done by its own process alone.
             if askers[-1] != LOCAL_ADMIN.name or caller.principal == LOCAL_ADMIN:
                 dispatcher.drive(room)
+            elif recorded and room.state.status == "running":
+                hub.resume_local_room(await hub.child_rooms.root_of(room))
             stop = hub.directory.oversight.stop
             if stop and room.state.status == "running":  # the stop came in the meantime
                 pause = Paused(reason=stop.reason, everything=True)

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from moothall.errors import StoreError
 from moothall.hub.clock import now_ms
-from moothall.hub.directory.principal import LOCAL_ADMIN, Principal
+from moothall.hub.directory.principal import Principal
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.handlers.registry import ANYONE, Route, handles
 from moothall.protocol import requests
@@ -45,7 +45,7 @@ def _may_answer(person: Principal, room: Room, question: Questioned) -> bool:
         return approvals.can_approve(room, question, person.name, person.role)
     if room.charter.parent:  # a child room's question is put again in the room above
         return False
-    return room.asker == person.name or (room.asker == LOCAL_ADMIN.name and person.role == "admin")
+    return person.acts_for(room.asker)
 
 
 def _asker_filter(caller: Caller) -> str | None:

@@ -5,6 +5,7 @@ its room, and is told from another request with the same key by its digest.
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -38,10 +39,10 @@ _NOT_IN_DIGEST: dict[str, Any] = {
 async def open_room(caller: Caller, request: requests.Open | requests.Start) -> requests.Opening:
     hub = caller.hub
     asker = caller.principal
-    digest = _digest(request)
+    digest = digest_of_request(request)
     room = await hub.rooms.load(requests.room_id_for(asker.name, request.key))
     if room.exists:
-        _require_same_request(room, digest)
+        require_same_request(room, digest)
         return requests.Opening(room=room.id, new=False)
     if request.recalled and request.recalled.room:
         await _require_may_follow_up(caller, request.recalled.room)
@@ -50,10 +51,7 @@ async def open_room(caller: Caller, request: requests.Open | requests.Start) -> 
     parent: LiveRoom | None = None
     team: Registered | None = None
     if isinstance(request, requests.Start):
-        team = offers.find_addressee(request, asker, hub.directory.agents)
-        if team and hub.directory.is_locked_out(team.owner):
-            cause = f"{team.card.handle} cannot work, since {team.owner} has no valid token"
-            raise Refusal("forbidden", f"{cause}. An admin can issue one.")
+        team = await _find_team(caller, request)
     elif request.parent:
         parent, _ = await caller.leased_room(request.parent)
 
@@ -75,17 +73,28 @@ async def open_room(caller: Caller, request: requests.Open | requests.Start) -> 
     return requests.Opening(room=room.id, new=is_new)
 
 
-def _digest(request: requests.Open | requests.Start) -> str:
+def digest_of_request(request: requests.Request[requests.Opening]) -> str:
     fields = request.model_dump(exclude=_NOT_IN_DIGEST, exclude_defaults=True)
     return sha256(json.dumps(fields, sort_keys=True).encode())
 
 
-def _require_same_request(room: LiveRoom, digest: str) -> None:
+def require_same_request(room: LiveRoom, digest: str) -> None:
     if room.state.erased:
         raise Refusal("conflict", "The room that this key opened has been erased. Use a new key.")
     if room.state.request != digest:
         why = "That key already opened a different room, with another goal, team or files."
         raise Refusal("conflict", f"{why} Use a new key.")
+
+
+async def _find_team(caller: Caller, request: requests.Start) -> Registered | None:
+    hub = caller.hub
+    if request.team and ":" in request.team and hub.find_unlisted_team:
+        return await hub.find_unlisted_team(request.team, caller.principal)
+    team = offers.find_addressee(request, caller.principal, hub.directory.agents)
+    if team and hub.directory.is_locked_out(team.owner):
+        cause = f"{team.card.handle} cannot work, since {team.owner} has no valid token"
+        raise Refusal("forbidden", f"{cause}. An admin can issue one.")
+    return team
 
 
 async def _require_may_follow_up(caller: Caller, earlier: str) -> None:
@@ -101,7 +110,7 @@ async def _for_own_team(
     """Return the command that opens the room, and enter a child room in its parent's log."""
     asker = caller.principal
     charter = admission.admit_charter(request.charter, asker, caller.hub.directory.agents)
-    inputs = tuple(_inputs_with_contents(caller, request))
+    inputs = tuple(_with_contents(caller, request.inputs, request.blobs))
     if request.parent:
         parent, claim = await caller.leased_room(request.parent)
         lineage = child_rooms.lineage_for(parent, claim.require_seated(parent))
@@ -122,24 +131,26 @@ def _for_registered_team(
     asker = caller.principal
     offer = offers.offer_for(request, team, asker, hub.directory.agents, hub.default_checks)
     # Which inputs are hidden is for the team to say.
-    given = [
-        each.model_copy(update={"hidden": False}) for each in _inputs_with_contents(caller, request)
-    ]
-    inputs = tuple(resolve_inputs(offer.inputs, given))
+    own = _with_contents(caller, request.inputs, request.blobs)
+    given = [each.model_copy(update={"hidden": False}) for each in own]
+    secrets = {name for name, wanted in offer.inputs.items() if wanted.hidden}
+    earlier = _with_contents(caller, request.inherited, request.blobs)
+    inherited = [each for each in earlier if each.name in secrets or not each.hidden]
+    inputs = tuple(resolve_inputs(offer.inputs, given, inherited))
 
     names = {each.name for each in inputs}
     with_defaults = {name for name, wanted in offer.inputs.items() if wanted.default is not None}
-    from_asker = {each.name for each in given} | (names - with_defaults)
+    from_asker = {each.name for each in (*given, *inherited)} | (names - with_defaults)
     charter = offer.charter.for_inputs(names).with_supplier(asker.name, from_asker)
     goal = request.asked.goal or fill_goal(offer.goal, offer.inputs, inputs)
     asked = request.asked.model_copy(update={"goal": goal})
     return commands.Open(asker.name, digest, charter, asked, inputs, request.recalled, None)
 
 
-def _inputs_with_contents(caller: Caller, request: requests.Open | requests.Start) -> list[Given]:
-    named = (given.artifact for given in request.inputs if given.artifact)
-    files = iter(caller.attach_contents(named, request.blobs))
+def _with_contents(caller: Caller, inputs: Sequence[Given], blobs: Sequence[bytes]) -> list[Given]:
+    named = (given.artifact for given in inputs if given.artifact)
+    files = iter(caller.attach_contents(named, blobs))
     return [
         given.model_copy(update={"artifact": next(files)}) if given.artifact else given
-        for given in request.inputs
+        for given in inputs
     ]

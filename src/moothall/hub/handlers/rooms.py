@@ -55,7 +55,9 @@ async def upload(caller: Caller, request: requests.Upload) -> None:
 
 @handles(requests.Reply, PARTICIPANTS)
 async def reply(caller: Caller, request: requests.Reply) -> None:
-    room = await _own_room(caller, request.room)
+    room = await caller.visible_room(request.room)
+    if not caller.principal.acts_for(room.state.asker):
+        _require_asker(caller, room)
     await require_may_run(caller, room.state.askers[0])
     by = caller.principal.name
     command = commands.Reply(by, request.question, request.text, request.metadata)
@@ -111,7 +113,9 @@ def _require_may_resume(caller: Caller, request: requests.Resume, room: LiveRoom
         if by.role != "admin" and by.name != owner:
             who = "an admin" if owner.startswith(STOCK_OWNER_PREFIX) else f"{owner} or an admin"
             raise Refusal("forbidden", f"This team's budget is its owner's. Ask {who} to raise it.")
-    elif request.charter or request.budget or not (by.role == "admin" and room.state.pause):
+        return
+    only_lifts_pause = by.role == "admin" and room.state.pause and not request.budget
+    if request.charter or not (only_lifts_pause or by.acts_for(room.state.asker)):
         _require_asker(caller, room)
 
 

@@ -34,6 +34,10 @@ def for_command(room: str, state: Room, command: commands.Command) -> Bill | Non
             return None
         case commands.Open() if state.charter.parent is None:
             return for_room(room, asker, command.by, allowance=1)
+        case commands.Branch():
+            return for_room(room, asker, command.by, allowance=1)
+        case commands.AwaitHost():
+            return for_room(room, asker, None)
         case commands.DropWork(cause="lost") | commands.Intervene(fact=oversight.Paused()):
             return for_room(room, asker, None)
         case commands.LeaseCommand():

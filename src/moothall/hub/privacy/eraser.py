@@ -190,18 +190,26 @@ class Eraser:
         expired = await self._logs.indexes.ended_before(now_ms() - days * DAY)
         for start in range(0, len(expired), _EXPIRED_PER_BATCH):
             await untraced_copies.trace_copies(self._logs)
-            ready = []
+            ready: list[LiveRoom] = []
             for room_id in expired[start : start + _EXPIRED_PER_BATCH]:
                 try:
-                    room = await self._rooms.load(room_id)
-                    if await self._detach_follow_ups(room):
-                        ready.append(room)
+                    rooms = await self._with_branches(await self._rooms.load(room_id))
+                    if all([await self._detach_follow_ups(room) for room in rooms]):
+                        ready += reversed(rooms)
                 except MoothallError as error:
                     log.warning("Room %s has not expired: %s", room_id, error)
             try:
                 await self._destroy(ready, None)
             except MoothallError as error:
                 log.warning("Some rooms have not expired: %s", error)
+
+    async def _with_branches(self, room: LiveRoom) -> list[LiveRoom]:
+        """Return the room, and then the branches that hold copies of its events."""
+        rooms = {room.id: room}
+        for each in await self._find_follow_ups(room):
+            if each.state.branch and each.state.branch.room in rooms:
+                rooms[each.id] = each
+        return list(rooms.values())
 
     async def _detach_follow_ups(self, room: LiveRoom) -> bool:
         """Take an expired room's words out of its follow-ups, whose own time is not up.

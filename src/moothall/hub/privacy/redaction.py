@@ -87,15 +87,23 @@ class Redaction:
         if kinds and not isinstance(source, LiveRoom):
             require_redactable(requests.attached_files(request))
         redactor = Redactor(kinds, vault, recalls=False)
-        async with self._originals.charged_to(billing.for_room(room.id, asker, by.name)):
-            try:
-                await save_patterns(vault, patterns)
-                yield await redactor.redact_request(request) if kinds else request
-            except MoothallError:
-                await room.catch_up()
-                if not room.exists:
-                    await self._originals.forget(room.id)
-                raise
+        async with self._for_new_room(room, asker, by):
+            await save_patterns(vault, patterns)
+            yield await redactor.redact_request(request) if kinds else request
+
+    @asynccontextmanager
+    async def copy_originals(
+        self, original: LiveRoom, branch: LiveRoom, by: Principal
+    ) -> AsyncIterator[None]:
+        """Give a branch what its original knows to redact, unless the block fails to open it."""
+        if not original.state.charter.redact:
+            yield
+            return
+        source = self._room_vault(original)
+        vault = self._originals.vault(source.asker, branch.id, source.team_owner)
+        async with self._for_new_room(branch, source.asker, by):
+            await vault.save(await source.load())
+            yield
 
     async def redact(self, request: AnyRequest, by: Principal, room: LiveRoom) -> AnyRequest:
         """Return a request to an existing room as it may be logged."""
@@ -118,6 +126,18 @@ class Redaction:
         if reader == asker:
             return await self._originals.find(asker, codes)
         return await self._originals.find(asker, codes, team_owner=reader)
+
+    @asynccontextmanager
+    async def _for_new_room(self, room: LiveRoom, asker: str, by: Principal) -> AsyncIterator[None]:
+        """Charge for the originals that the block saves, or forget them if no room comes of it."""
+        async with self._originals.charged_to(billing.for_room(room.id, asker, by.name)):
+            try:
+                yield
+            except MoothallError:
+                await room.catch_up()
+                if not room.exists:
+                    await self._originals.forget(room.id)
+                raise
 
     def _inherit(self, by: Principal, source: Registered | LiveRoom | None) -> _Inherited:
         if isinstance(source, LiveRoom):

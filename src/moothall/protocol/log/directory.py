@@ -11,6 +11,7 @@ from pydantic import Field
 from moothall.protocol.log.facts import Fact
 from moothall.protocol.strings import Identifier, Reference
 from moothall.protocol.team.cards import Card, Role, address_of
+from moothall.protocol.team.certificates import Certificate
 from moothall.protocol.team.charter import Charter
 from moothall.protocol.team.trust import TrustRecord
 from moothall.protocol.values import Digest, Value, digest_of
@@ -97,6 +98,8 @@ class Registered(Fact):
     offer: TeamOffer | None
     version: Identifier = Field("", exclude_if=not_)
     """A digest of its code and settings, by its owner's word."""
+    models: tuple[Identifier, ...] = Field((), exclude_if=not_)
+    """Those that a branch of one of its rooms may choose."""
 
     @property
     def address(self) -> str:
@@ -144,6 +147,8 @@ class OfferedTeam(Value):
     """The team's charter, without the terms of its checks."""
     goal: str
     """The goal of a room that is given none."""
+    certificate: Certificate | None = None
+    """The one that holds for the version which is served."""
 
 
 class FoundAgents(Value):

@@ -16,6 +16,7 @@ from moothall.protocol.log import (  # noqa: F401  (they add to FACTS)
     certifications,
     directory,
     oversight,
+    saved_teams,
     studies,
 )
 from moothall.protocol.log.facts import FACTS, Fact, artifacts_in

@@ -71,6 +71,19 @@ class Opened(Fact):
     """The process that is to do the work of the asker's own members."""
     project: Identifier | None = Field(None, exclude_if=not_)
     """The folder on the asker's machine that the work is about. The hub never reads it."""
+    copied: int = Field(0, exclude_if=not_)
+    """In a branch: how many of its first events are copies from its original, this one included."""
+
+
+class Branched(Fact):
+    """The room is a branch, and the events before this one are copies. It waits to be resumed."""
+
+    room: Identifier
+    """Its original."""
+    at: int
+    """The number of the original's last event to be copied."""
+    model: Identifier = Field("", exclude_if=not_)
+    """For a team on the hub: the model that its owner is to use in place of the team's own."""
 
 
 class Recalled(Fact):
@@ -307,6 +320,8 @@ class Questioned(Fact):
     key: Reference
     approvers: Approvers | None = None
     """Who must approve, if it takes an approval and not a reply."""
+    once: bool = Field(False, exclude_if=not_)
+    """The reply permits one action."""
 
 
 class Replied(Fact):

@@ -1,5 +1,6 @@
 """The facts that studies store, and a study's plan. The rest of studies is in `studies/`."""
 
+from operator import not_
 from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -34,6 +35,8 @@ class Plan(Value):
     """In a comparison, an item that has no second answer waits for a person to write it."""
     raters: Annotated[tuple[Name, ...], Field(max_length=100)] = ()
     """The tokens, by name, that may read these goals and answers, besides admins and its owner."""
+    unanswered: Annotated[tuple[ItemNumber, ...], Field(max_length=2, exclude_if=not_)] = ()
+    """For each side, how many cases it withheld or never ran. Those are in no item."""
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

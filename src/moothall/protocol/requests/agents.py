@@ -1,5 +1,6 @@
 """Requests that put agents' cards on the hub, take them off and search them."""
 
+from operator import not_
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
@@ -22,6 +23,10 @@ class Register(Request[None]):
     offer: TeamOffer | None = None
     version: Annotated[Identifier, Field(max_length=255)] = ""
     """Changes whenever the agent's behaviour may have. Without it, no team of its is certified."""
+    models: Annotated[tuple[Identifier, ...], Field(max_length=100, exclude_if=not_)] = ()
+    """The models that a branch of one of its rooms may choose, in place of the team's own."""
+    serves_all: bool = Field(False, exclude_if=not_)
+    """Also take the work of all your other agents, and of those that are registered later."""
     patterns: Patterns = ()
 
 

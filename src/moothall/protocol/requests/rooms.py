@@ -11,6 +11,7 @@ from moothall.protocol.strings import Identifier
 from moothall.protocol.team.charter import Charter
 from moothall.protocol.values import JsonObject, Value, sha256
 from moothall.protocol.views.brief import Lease
+from moothall.protocol.views.results import Offshoots
 from moothall.protocol.work.content import Artifact
 from moothall.protocol.work.spending import Budget
 from moothall.protocol.work.terms import Terms
@@ -61,6 +62,8 @@ class Start(Request[Opening]):
     asked: Asked
     inputs: tuple[Given, ...] = ()
     recalled: Recalled | None = None
+    inherited: Annotated[tuple[Given, ...], Field(exclude_if=not_)] = ()
+    """In a follow-up: the earlier room's inputs and files, which `inputs` take the place of."""
     workspace: Snapshot | None = None
     """The room begins once you have sent each of its parts with `upload`."""
     project: Folder | None = None
@@ -71,6 +74,32 @@ class Start(Request[Opening]):
     """You are the `author`, and host that member. Of the team, only its checks are used."""
     blobs: tuple[bytes, ...] = ()
     traceparent: StepKey | None = None
+
+
+class Branch(Request[Opening]):
+    """Open a room that goes on from a point of yours. It is paused, for you to guide and resume."""
+
+    type: Literal["branch"] = "branch"
+    key: StepKey
+    room: Identifier
+    at: int | None = None
+    """The number of an event. By default, the point before the latest work of an author."""
+    model: Identifier = ""
+    """For a team on the hub: one out of `list_branch_models`, in place of the team's own."""
+
+
+class ListBranchModels(Request[list[str]]):
+    """List the models that a branch of this room may choose."""
+
+    type: Literal["list_branch_models"] = "list_branch_models"
+    room: Identifier
+
+
+class ListOffshoots(Request[Offshoots]):
+    """List those of a room's follow-ups and branches that you may read."""
+
+    type: Literal["list_offshoots"] = "list_offshoots"
+    room: Identifier
 
 
 class Upload(Request[None]):
@@ -91,7 +120,8 @@ def room_id_for(asker: str, key: str) -> str:
 def attached_files(request: Open | Start) -> list[Artifact]:
     """Return the files among the inputs whose content was sent along, with that content."""
     contents = {sha256(blob): blob for blob in request.blobs}
-    files = (given.artifact for given in request.inputs if given.artifact)
+    inputs = (*request.inputs, *(request.inherited if isinstance(request, Start) else ()))
+    files = (given.artifact for given in inputs if given.artifact)
     return [file.with_content(contents[file.digest]) for file in files if file.digest in contents]
 
 

@@ -182,6 +182,11 @@ class Charter(Value):
         return next((member.owner for member in self.members.values() if member.part), "")
 
     @property
+    def team_handle(self) -> str:
+        """The handle that the team is served under, or an empty string likewise."""
+        return next((member.agent or "" for member in self.members.values() if member.part), "")
+
+    @property
     def checks_answers(self) -> bool:
         """Whether an answer faces a check, other than of its shape, and so gets a receipt."""
         return any(check.name != OUTPUT_CHECK and check.scope != "tasks" for check in self.checks)

@@ -6,6 +6,10 @@ LOCAL_OWNER = "local"
 """The owner's name of whoever uses the store directly, without a served hub between."""
 STOCK_OWNER_PREFIX = "serve:"
 """Begins the owners' names of the agents that `serve` starts."""
+BUILDER_OWNER = f"{STOCK_OWNER_PREFIX}builder"
+"""The owner of the teams that were made in the console's builder."""
+UNLISTED_TEAMS = "unlisted-teams"
+"""That owner's agent for the teams that have no card: templates, and drafts that are on trial."""
 
 
 def responsible_owner(owners: Sequence[str]) -> str:

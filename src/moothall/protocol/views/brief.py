@@ -1,6 +1,9 @@
 """A brief and its lease: a piece of work, as the hub hands it to an agent."""
 
+from operator import not_
 from typing import Literal
+
+from pydantic import Field
 
 from moothall.protocol.log.facts import Given
 from moothall.protocol.strings import Identifier, Schema
@@ -43,6 +46,8 @@ class QuestionReply(Value):
 
     key: str
     reply: str
+    once: bool = Field(False, exclude_if=not_)
+    """It permits one action."""
 
 
 class Colleague(Value):
@@ -94,12 +99,18 @@ class Brief(Value):
     """The registered agent that this work is for. If absent, it is for the room's asker."""
     part: str | None
     """Which member of that agent, if the room runs the agent's own team."""
+    source: Identifier = Field("", exclude_if=not_)
+    """With `part`: the version of the team that the room runs under."""
+    model: Identifier = Field("", exclude_if=not_)
+    """With `part`: the model to use in place of the team's own, out of those that you offer."""
     description: str
     askers: tuple[str, ...]
     """Whom the work is for: the askers of any rooms above, and then this room's."""
     kind: Literal["task", "turn"]
     task: str
     """The task that this work belongs to. Empty for the goal itself."""
+    begun_in: Identifier = Field("", exclude_if=not_)
+    """In a branch: the earlier room in which this same work was begun, if it was."""
     goal: str
     instruction: str
     prompt: Completion

@@ -128,12 +128,20 @@ class Summary(Value):
     thread: str = ""
     usage: Usage
     parent: str | None = None
+    branch_of: str | None = Field(None, exclude_if=not_)
     until: int | None = None
     """When a waiting room gives up on its reply."""
     awaits: Literal["reply", "approval", "resume"] | None = None
     agents: dict[str, str] = {}
     """Its members' handles on the hub, by their handles in the room."""
     erased: bool = False
+
+
+class Offshoots(Value):
+    """The rooms that go on from one room, oldest first."""
+
+    follow_ups: list[Summary]
+    branches: list[Summary]
 
 
 class Pending(Value):

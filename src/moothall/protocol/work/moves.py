@@ -153,6 +153,8 @@ class Ask:
     text: str
     key: Reference = ""
     """Identifies the reply when it comes back. By default, the text."""
+    once: bool = field(default=False, repr=False, kw_only=True)
+    """The reply permits one action, so a branch of the room has to ask again."""
     type: Literal["ask"] = field(default="ask", repr=False, kw_only=True)
 
 

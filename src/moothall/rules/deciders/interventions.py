@@ -4,6 +4,7 @@ from moothall.errors import Refusal, suggest_name
 from moothall.protocol.log.events import Entry
 from moothall.protocol.log.facts import FINAL_ENDINGS, Replied
 from moothall.protocol.log.oversight import Dismissed, Guided, Paused, Replaced
+from moothall.protocol.team.cards import HUB
 from moothall.protocol.team.policy import refusal_message
 from moothall.rules import commands
 from moothall.rules.flow.moves import question_audience
@@ -55,7 +56,7 @@ def _pause(room: Room, by: str, fact: Paused) -> list[Entry]:
     if not room.is_open:
         raise Refusal("stale", f"The room is {room.status}, so there is nothing to pause.")
     # The asker can end a pause of their own, so someone else's pause replaces it.
-    if room.pause and (room.pause.by != room.asker or by == room.asker):
+    if room.pause and (room.pause.by not in (room.asker, HUB) or by == room.asker):
         return []
     return [Entry(f"@{by}", fact)]
 

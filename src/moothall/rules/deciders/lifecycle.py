@@ -18,8 +18,7 @@ _NAMING_NO_FILES = {"unseen": (), "ran": None}
 def open_room(room: Room | None, command: commands.Open) -> list[Entry]:
     """Record the charter, the inputs and the goal. `room` exists only if the key is reused."""
     if room is not None:
-        if (room.asker, room.request) != (command.by, command.request):
-            raise Refusal("conflict", "That key already opened a different room. Use a new key.")
+        require_same_opening(room, command.by, command.request)
         return []
     if not command.asked.goal.strip():
         raise Refusal("invalid", "The goal is empty. Say what you want done.")
@@ -43,6 +42,11 @@ def open_room(room: Room | None, command: commands.Open) -> list[Entry]:
     for given in command.inputs:
         entries.append(Entry(asker, given, hidden_validators if given.hidden else None))
     return [*entries, Entry(asker, command.asked)]
+
+
+def require_same_opening(room: Room, asker: str, request: str) -> None:
+    if (room.asker, room.request) != (asker, request):
+        raise Refusal("conflict", "That key already opened a different room. Use a new key.")
 
 
 def require_no_redaction(charter: Charter) -> None:
@@ -72,7 +76,7 @@ def resume(room: Room, command: commands.Resume) -> list[Entry]:
     has_stopped = room.pause or not room.is_open
     if has_stopped and command.since not in (None, room.since or room.opened):
         return []  # the command is meant for an earlier stop
-    if room.pause and room.pause.by != command.by and not command.overrules:
+    if room.pause and not room.may_lift_pause(command.by, overrules=command.overrules):
         raise Refusal(
             "forbidden", f"{room.pause.by} has paused the room. Ask an admin to resume it."
         )

@@ -101,7 +101,11 @@ def _send_message(room: Room, task: TaskState, job: Job, move: MessageMove) -> l
     if isinstance(move, Say):
         return [_say(room, task, job, move)]
     asked = Questioned(
-        work=job.number, question=room.question_count + 1, text=move.text, key=move.key or move.text
+        work=job.number,
+        question=room.question_count + 1,
+        text=move.text,
+        key=move.key or move.text,
+        once=move.once,
     )
     return [Entry(job.member, asked, question_audience(room, job))]
 

@@ -53,9 +53,13 @@ def record_verdict(room: Room, job: Job, verdict: Verdict) -> Entry:
 
 
 def basis_of_verdicts(room: Room) -> tuple[str, ...]:
-    """Return what checks go by that can change while a room is open: team, policy and guidance."""
+    """Return what checks go by that can change while a room is open: team, policy and guidance.
+
+    A branch has a basis of its own, so that no verdict of its original goes into its receipt.
+    """
     guidance = (guided.text for guided in room.guidance)
-    return (room.charter.source, room.charter.permits.digest, *guidance)
+    original = room.branch.room if room.branch else ""
+    return (room.charter.source, room.charter.permits.digest, original, *guidance)
 
 
 def reusable_verdicts(room: Room, task: TaskState, draft: Drafted) -> tuple[Judged, ...]:

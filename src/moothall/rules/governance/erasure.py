@@ -19,7 +19,9 @@ ERASED = "[erased]"
 MEMORY_PREAMBLE = "You remember this, which may or may not apply."
 """Begins the thought that holds an agent's memories."""
 
-KINDS_WITH_SOURCES = frozenset({"recalled", "thought", "stored", "alerted", "assessed", "planned"})
+KINDS_WITH_SOURCES = frozenset(
+    {"recalled", "branched", "thought", "stored", "alerted", "assessed", "planned"}
+)
 """The kinds of event that say which rooms they copy from."""
 KINDS_WITH_COPIES = KINDS_WITH_SOURCES | {"given", "observed", "quarantined", "uploaded", "wrote"}
 """The kinds of event that can hold a copy."""
@@ -35,7 +37,7 @@ def sources_of(event: Event) -> set[str]:
     named: Sequence[str | None] = ()
     fact = event.fact
     match fact:
-        case facts.Recalled() | facts.Stored() | oversight.Alerted():
+        case facts.Recalled() | facts.Branched() | facts.Stored() | oversight.Alerted():
             named = [fact.room]
         case facts.Thought():
             named = fact.recalls

@@ -13,7 +13,8 @@ def replied(room: Room, fact: Replied) -> Room:
     """Hand the reply to the job that asked, and put that job back on offer."""
     job = room.jobs[fact.work]
     assert job.question is not None
-    replies = (*job.replies, QuestionReply(key=job.question.key, reply=fact.text))
+    reply = QuestionReply(key=job.question.key, reply=fact.text, once=job.question.once)
+    replies = (*job.replies, reply)
     room = room.with_job(job, suspended=False, question=None, replies=replies)
     asked = room.asked.model_copy(update={"metadata": room.asked.metadata | fact.metadata})
     return _run_again(replace(room, asked=asked, stalls=room.stalls.reset()))
@@ -67,7 +68,7 @@ def replaced(room: Room, fact: Replaced) -> Room:
     for job in room.jobs.values():
         if job.member == handle:
             check = checks_by_name.get(job.check.name, job.check) if job.check else None
-            fresh = Job(job.number, job.task, handle, job.duty, check, job.news, job.fence)
+            fresh = Job(job.number, job.task, handle, job.duty, check, job.news, fence=job.fence)
             room = room.with_job(fresh)
     for task in room.tasks.values():
         room = room.with_task(

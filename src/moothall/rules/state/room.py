@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from moothall.protocol.log.facts import (
     Asked,
+    Branched,
     Calling,
     DropCause,
     Duty,
@@ -21,6 +22,7 @@ from moothall.protocol.log.facts import (
     Status,
 )
 from moothall.protocol.log.oversight import Erased, Guided, Paused
+from moothall.protocol.team.cards import HUB
 from moothall.protocol.team.charter import Charter, GateCheck
 from moothall.protocol.team.flow import Step
 from moothall.protocol.views.brief import QuestionReply
@@ -64,6 +66,8 @@ class Job:
     news: str = ""
     """What the member is told about the events that led to this work."""
 
+    begun_in: str = ""
+    """In a branch: the room in which it was first leased, if that is an earlier one."""
     fence: int = 0
     """How often it has been leased. Only the latest lease is valid."""
     holder: str | None = None
@@ -156,6 +160,8 @@ class Room:
     """The digests of the snapshot's parts that have not been uploaded. Work waits for them."""
     project: str | None = None
     """The folder on the asker's machine that the work is about."""
+    branch: Branched | None = None
+    """Where it left its original, if it is a branch."""
 
     recruited: frozenset[str] = frozenset()
     """The hub's agents that were invited, whether or not they accepted."""
@@ -205,6 +211,10 @@ class Room:
     @property
     def speakers(self) -> tuple[str, ...]:
         return tuple(handle for handle in self.charter.speakers if handle not in self.dismissed)
+
+    def may_lift_pause(self, person: str, *, overrules: bool) -> bool:
+        """A pause is for whoever imposed it to lift, unless that was the hub."""
+        return overrules or self.pause is None or self.pause.by in (person, HUB)
 
     def step_of(self, task: TaskState) -> Step:
         return self.charter.flow.steps[task.step]

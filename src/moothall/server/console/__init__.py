@@ -1,4 +1,4 @@
-"""Serves the console, the hub's web interface, and writes shared pages with the same script.
+"""Serves the console, the hub's web interface, and writes shared pages that show rooms alike.
 
 `static/` is built by `make console` from `console/`, at the top of the project.
 """

@@ -148,8 +148,8 @@ def _overrides_for(event: Event, hidden_checks: Sequence[GateCheck]) -> dict[str
 
 
 def _render(data: dict[str, Any]) -> str:
-    script = (STATIC_DIR / "console.js").read_text("utf-8")
-    style = (STATIC_DIR / "console.css").read_text("utf-8")
+    script = (STATIC_DIR / "shared.js").read_text("utf-8")
+    style = (STATIC_DIR / "shared.css").read_text("utf-8")
     sources = f"script-src {_hash_source(script)}; style-src {_hash_source(style)}; img-src blob:"
     # With every `<` escaped, no text in the data can close its <script> element.
     embedded = json.dumps(data).replace("<", r"\u003c")

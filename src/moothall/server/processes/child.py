@@ -1,7 +1,7 @@
-"""The main program of a child of `serve`: the stock validator, the lead, a team or the regulator.
+"""The main program of a child of `serve`, which runs one or two of the hub's own agents.
 
-It reads its orders from stdin, writes its handle to stdout once it has joined, and ends when stdin
-closes, which it does when the hub ends in any way.
+It reads their orders from stdin, writes each handle to stdout once that agent has joined, and ends
+when stdin closes, which it does when the hub ends in any way.
 """
 
 import asyncio
@@ -13,6 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from moothall.builder.offer import BuilderOffer
+from moothall.builder.worker import serve_builder
 from moothall.checks.stock_validator import StockValidator
 from moothall.client.address import HubAddress
 from moothall.errors import MoothallError
@@ -22,22 +24,20 @@ from moothall.teams.ask_team import build_ask_team
 from moothall.teams.join import serve_agents
 from moothall.teams.team import Team
 from moothall.telemetry import logs
-from moothall.threads import run_in_thread
+from moothall.threads import gather_or_cancel, run_in_thread
 
 _TEAM_CAPACITY = 16
 
 
 async def main(parent: ParentPipe) -> None:
-    orders = parent.orders
     to_parent = os.dup(1)
     os.dup2(2, 1)  # the team's own code may print
 
     def joined(handles: Sequence[str]) -> None:
         os.write(to_parent, f"{handles[0]}\n".encode())
 
-    certificate = Path(orders["certificate"]) if orders["certificate"] else None
-    address = HubAddress(orders["url"], orders["token"], certificate, pinned=True)
-    serving = asyncio.create_task(_serve(orders, address, joined))
+    agents = (_serve(orders, joined) for orders in parent.orders["agents"])
+    serving = asyncio.create_task(gather_or_cancel(agents))
     orphaned = asyncio.create_task(run_in_thread(parent.wait_until_closed))
     await asyncio.wait([serving, orphaned], return_when=asyncio.FIRST_COMPLETED)
     serving.cancel()
@@ -45,23 +45,29 @@ async def main(parent: ParentPipe) -> None:
         await serving
 
 
-async def _serve(
-    orders: dict[str, Any], address: HubAddress, joined: Callable[[Sequence[str]], None]
-) -> None:
+async def _serve(orders: dict[str, Any], joined: Callable[[Sequence[str]], None]) -> None:
+    certificate = Path(orders["certificate"]) if orders["certificate"] else None
+    address = HubAddress(orders["url"], orders["token"], certificate, pinned=True)
     if orders["kind"] == "regulator":
         from moothall.regulator.watch import regulate
 
         await regulate(STOCK_RULES, address, orders["webhook"], lambda: joined(["(the regulator)"]))
-    elif orders["kind"] == "validator":
+    if orders["kind"] == "validator":
         capacity = os.cpu_count() or 1
         await serve_agents([StockValidator()], address, joined, capacity, None, orders["model"])
-    else:
-        await serve_agents([_load_team(orders)], address, joined, _TEAM_CAPACITY)
+
+    offer = None
+    if orders["has_builder"]:
+        offer = BuilderOffer.load(orders["offer"] and Path(orders["offer"]), orders["model"])
+    if offer and orders["kind"] == "builder":
+        await serve_builder(offer, address, joined)
+    choices = offer.models_by_name if offer else None
+    await serve_agents([_load_team(orders)], address, joined, _TEAM_CAPACITY, choices=choices)
 
 
 def _load_team(orders: dict[str, Any]) -> Team:
     if orders["kind"] == "lead":
-        keeps = orders["keeps_reserves"]
+        keeps = orders["is_personal"]
         lead = build_ask_team(orders["model"], (), Path(), on_hub=True, keeps_reserves=keeps)
         return Team.from_loaded(lead)
     return Team.load(orders["team"])

@@ -1,4 +1,4 @@
-"""Keep the stock validator, the lead, each `--team` and the regulator running, as processes."""
+"""Keep the stock validator, the lead, the builder, each `--team` and the regulator running."""
 
 import asyncio
 import json
@@ -7,17 +7,17 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import NoReturn
 
 from moothall.errors import SetupError
 from moothall.hub.directory.directory import Directory
 from moothall.protocol.team.cards import Role
+from moothall.server.options import ServeOptions
 
 log = logging.getLogger("moothall")
 
 _Orders = dict[str, str | bool | None]
-"""What a child process reads from its stdin."""
+"""What a child process is told of one of its agents."""
 _MIN_RESTART_SECONDS = 0.5
 _MAX_RESTART_SECONDS = 30
 
@@ -25,47 +25,39 @@ _MAX_RESTART_SECONDS = 30
 class Supervisor:
     """Starts each child process with a token of its own, and starts it again when it ends."""
 
-    def __init__(
-        self,
-        directory: Directory,
-        url: str,
-        certificate: Path | None,
-        teams: Sequence[str],
-        model: str | None,
-        webhook: str | None,
-        *,
-        keeps_reserves: bool,
-    ) -> None:
-        """`model` is the judge's. With one, there is also a lead for goals that name no team."""
+    def __init__(self, directory: Directory, url: str, options: ServeOptions) -> None:
         self._oversight = directory.oversight
-        self._webhook = webhook
+        self._webhook = options.webhook
 
-        def orders(
-            kind: str, owner: str, role: Role = "agent", **extra: str | bool | None
-        ) -> _Orders:
+        def orders(kind: str, owner: str, role: Role = "agent", team: str | None = None) -> _Orders:
             return {
                 "kind": kind,
                 "url": url,
-                "certificate": str(certificate) if certificate else None,
+                "certificate": str(options.certificate) if options.certificate else None,
                 "token": directory.issue_unstored(owner, role),
-                "model": model,
-                "team": None,
-                **extra,
+                "model": options.model,
+                "team": team,
+                "webhook": options.webhook if kind == "regulator" else None,
+                "is_personal": options.is_personal,
+                "has_builder": options.has_builder,
+                "offer": str(options.builder.absolute()) if options.builder else None,
             }
 
-        self._orders = [orders("validator", "validator")]
-        self._orders += [orders("team", "teams", team=team) for team in teams]
-        if model:
-            self._orders.append(orders("lead", "teams", keeps_reserves=keeps_reserves))
-        self._regulator_orders = orders("regulator", "regulator", "auditor", webhook=webhook)
-        self._expected = len(self._orders) + (1 if self._needs_regulator() else 0)
+        # These two share a process, and so the memory of a local model.
+        stock_teams = [orders("lead", "teams")] if options.model else []
+        stock_teams += [orders("builder", "builder")] if options.has_builder else []
+        self._processes = [[orders("validator", "validator")]]
+        self._processes += [[orders("team", "teams", team=team)] for team in options.teams]
+        self._processes += [stock_teams] if stock_teams else []
+        self._regulator_orders = orders("regulator", "regulator", "auditor")
+        self._expected = sum(map(len, self._processes)) + (1 if self._needs_regulator() else 0)
         self.handles: list[str] = []
         self.ready = asyncio.Event()
         """Set once every process has joined the hub."""
 
     async def run(self) -> None:
         """Run until cancelled. Raise SetupError if a process fails on its first start."""
-        tasks = [asyncio.create_task(self._keep_running(orders)) for orders in self._orders]
+        tasks = [asyncio.create_task(self._keep_running(agents)) for agents in self._processes]
         tasks.append(asyncio.create_task(self._keep_regulator_running()))
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -82,20 +74,22 @@ class Supervisor:
         """Start the regulator as soon as a policy or a webhook calls for one."""
         while not self._needs_regulator():
             await asyncio.sleep(0.5)
-        await self._keep_running(self._regulator_orders)
+        await self._keep_running([self._regulator_orders])
 
-    async def _keep_running(self, orders: _Orders) -> NoReturn:
-        name = str(orders["team"] or f"The stock {orders['kind']}")
+    async def _keep_running(self, agents: Sequence[_Orders]) -> NoReturn:
+        kinds = " or ".join(str(orders["kind"]) for orders in agents)
+        name = str(agents[0]["team"] or f"The stock {kinds}")
         pause = _MIN_RESTART_SECONDS
         is_first_start = True
         while True:
-            process = await _start(orders)
+            process = await _start(agents)
             assert process.stdout
             try:
-                handle = (await process.stdout.readline()).decode().strip()
-                if is_first_start:
-                    self._note_joined(name, handle)
-                    is_first_start = False
+                for _ in agents:
+                    handle = (await process.stdout.readline()).decode().strip()
+                    if is_first_start:
+                        self._note_joined(name, handle)
+                is_first_start = False
                 pause = _MIN_RESTART_SECONDS if handle else min(2 * pause, _MAX_RESTART_SECONDS)
                 log.warning("%s ended with %d. Starting it again.", name, await process.wait())
             finally:
@@ -112,7 +106,7 @@ class Supervisor:
             self.ready.set()
 
 
-async def _start(orders: _Orders) -> asyncio.subprocess.Process:
+async def _start(agents: Sequence[_Orders]) -> asyncio.subprocess.Process:
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "moothall.server.processes.child"),
         stdin=asyncio.subprocess.PIPE,
@@ -121,7 +115,7 @@ async def _start(orders: _Orders) -> asyncio.subprocess.Process:
         start_new_session=True,  # Ctrl-C is for the hub, which stops them in order
     )
     assert process.stdin
-    process.stdin.write(f"{json.dumps(orders)}\n".encode())
+    process.stdin.write(f"{json.dumps({'agents': agents})}\n".encode())
     return process
 
 

@@ -57,6 +57,8 @@ class Metrics:
         return Response(text, media_type=prometheus.CONTENT_TYPE_LATEST)
 
     def _count(self, events: Sequence[Event]) -> None:
+        if events[-1].kind == "branched":  # the others are copies, which have been counted
+            events = events[-1:]
         for event in events:
             self._events.labels(event.kind).inc()
             if not logs.event_log.disabled:

@@ -10,7 +10,9 @@ from fastapi.responses import StreamingResponse
 from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
 from pydantic import ConfigDict
 
+from moothall.client.follow_up import as_follow_up
 from moothall.client.redacting_link import RedactingLink
+from moothall.client.room_log import RoomLog
 from moothall.errors import MoothallError, Refusal
 from moothall.hub.session import Session
 from moothall.protocol import requests
@@ -51,6 +53,22 @@ class NewRoom(Value):
     data: Json = None
     inputs: dict[str, str | Upload] = {}
     files: list[Upload] = []
+    after: str | None = None
+    """A room to follow up on. Its conversation, inputs and delivered files carry over."""
+
+
+class NewBranch(Value):
+    """Where a branch leaves its original, and what is to be different."""
+
+    model_config = ConfigDict(defer_build=False)
+
+    at: int | None = None
+    """The number of an event. By default, the point before the latest work of an author."""
+    guidance: str = ""
+    model: str = ""
+    """For a team on the hub: one out of `/rooms/{room}/models`."""
+    budget: Budget | None = None
+    """The branch's whole budget, which counts what its original had spent by then."""
 
 
 class Resumption(Value):
@@ -108,19 +126,53 @@ async def open_room(
     """Give a team a goal. The same `Idempotency-Key` gives the same room, with status 200."""
     named = [*new.inputs.items(), *((file.name, file) for file in new.files)]
     inputs = [_as_input(name, value) for name, value in named]
-    opening = await session.request(
-        requests.Start(
-            key=idempotency_key or secrets.token_hex(16),
-            team=new.team,
-            asked=Asked(goal=new.goal, instruction=new.instruction, data=new.data),
-            inputs=tuple(inputs),
-            blobs=tuple(given.artifact.content for given in inputs if given.artifact),
-            traceparent=traceparent,
-        )
+    request = requests.Start(
+        key=idempotency_key or secrets.token_hex(16),
+        team=new.team,
+        asked=Asked(goal=new.goal, instruction=new.instruction, data=new.data),
+        inputs=tuple(inputs),
+        blobs=tuple(given.artifact.content for given in inputs if given.artifact),
+        traceparent=traceparent,
     )
+    if new.after:
+        earlier = await RoomLog.read(session, new.after)
+        if earlier.state.workspace:  # only git can make the next snapshot, and the hub runs none
+            command = f"moothall run TEAM GOAL --after {new.after}"
+            raise Refusal("invalid", f"That room has a workspace. Follow up with `{command}`.")
+        request = await as_follow_up(session, request, earlier)
+    opening = await session.request(request)
+    _point_to(response, opening)
+    return await read_result(session, opening.room, wait)
+
+
+@router.post("/rooms/{room}/branches", status_code=201)
+async def branch_room(
+    session: HubSession,
+    room: str,
+    new: NewBranch,
+    response: Response,
+    idempotency_key: Annotated[str | None, Header()] = None,
+    wait: Wait = 0,
+) -> Result:
+    """Open and run a room that goes on from a point of this one, which stays as it is."""
+    key = idempotency_key or secrets.token_hex(16)
+    opening = await session.request(requests.Branch(key=key, room=room, at=new.at, model=new.model))
+    branch = opening.room
+    if opening.new:
+        try:
+            if new.guidance.strip():
+                await session.request(requests.Guide(room=branch, text=new.guidance))
+            await session.request(requests.Resume(room=branch, budget=new.budget))
+        except Refusal:
+            await session.request(requests.Cancel(room=branch))
+            raise
+    _point_to(response, opening)
+    return await read_result(session, branch, wait)
+
+
+def _point_to(response: Response, opening: requests.Opening) -> None:
     response.status_code = 201 if opening.new else 200
     response.headers["Location"] = f"{API_PREFIX}/rooms/{opening.room}"
-    return await read_result(session, opening.room, wait)
 
 
 def _as_input(name: str, value: str | Upload) -> Given:

@@ -137,10 +137,15 @@ class Erasures:
         rows = [(source, reader, WHOLE_LOG, "read") for source in sources if source != reader]
         await self._engine.execute(_INSERT_COPY, rows)
 
+    async def read_by(self, reader: str) -> list[str]:
+        """Return the rooms that `record_reading` has noted for this one."""
+        sql = "SELECT source FROM copies WHERE room = ? AND kind = 'read'"
+        return await self._first_column(sql, reader)
+
     async def follow_ups(self, room: str) -> list[str]:
-        """Return the rooms that carry on this room's conversation."""
-        sql = "SELECT room FROM copies WHERE source = ? AND kind = 'recalled' ORDER BY room"
-        return await self._first_column(sql, room)
+        """Return the rooms that carry on this room's conversation, its branches among them."""
+        sql = "SELECT DISTINCT room FROM copies WHERE source = ? AND kind IN (?, ?) ORDER BY room"
+        return await self._first_column(sql, room, "recalled", "branched")
 
     async def copies_of(self, room: str) -> list[Copy]:
         sql = "SELECT source, room, seq, settled FROM copies WHERE source = ?"

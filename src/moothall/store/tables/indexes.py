@@ -114,6 +114,11 @@ class Indexes:
             before = page[-1].room
             await asyncio.sleep(0)
 
+    async def summaries_of(self, rooms: Iterable[str]) -> list[Summary]:
+        """Return the summaries of these rooms, oldest first."""
+        found = [each for room in rooms for each in await self._summaries({"room = ?": room}, "")]
+        return sorted(found, key=lambda summary: summary.opened)
+
     async def asker_of(self, room: str) -> str | None:
         rows = await self._engine.query("SELECT asker FROM rooms WHERE room = ?", room)
         return str(rows[0][0]) if rows else None

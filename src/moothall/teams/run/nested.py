@@ -114,7 +114,9 @@ async def _child_key(team: LoadedTeam, goal: str, options: RunOptions, work: Wor
             workspace = sha256(await run_in_thread(copy.diff))
         rest["workspace"] = workspace
     source = team.compile(None).charter.source
-    return digest_of([work.key, team.spec.name, source, goal, inputs, to_jsonable_python(rest)])
+    # Not `work.key`, which a branch shares with its original. A child room has one parent.
+    parent = f"{work.room}-{work.context.lease.work}"
+    return digest_of([parent, team.spec.name, source, goal, inputs, to_jsonable_python(rest)])
 
 
 async def _was_underfunded(

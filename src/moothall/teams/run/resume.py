@@ -3,14 +3,17 @@
 from collections.abc import Callable, Mapping
 
 from moothall.client.address import HubAddress
+from moothall.client.client import Client
 from moothall.client.room import RoomCallbacks, RoomHandle
 from moothall.errors import Refusal, SetupError
 from moothall.privacy.detection.kinds import CUSTOM_PATTERNS
 from moothall.privacy.vault import custom_patterns
 from moothall.protocol import requests
 from moothall.protocol.log.facts import FINAL_ENDINGS
+from moothall.protocol.team.cards import HUB
 from moothall.protocol.team.charter import Charter
 from moothall.protocol.views.results import Result
+from moothall.protocol.work.spending import Budget
 from moothall.rules.state.room import Room
 from moothall.teams.run.certified import as_certified
 from moothall.teams.run.connect import connect
@@ -39,12 +42,16 @@ async def resume_room(
     async with connect(address) as client:
         room = RoomHandle(client, room_id, callbacks)
         log = await room.read_log()
+        if limits and log.events[0].fact is None:  # a team's owner sees too little to fold the log
+            return await _raise_budget(client, room, limits)
         is_asker = log.state.asker == client.welcome.name
         # Who may raise the budget of a team on the hub is for the hub to say.
         raises_hub_budget = bool(limits) and log.state.charter.is_registered_team
         may_resume = is_asker or raises_hub_budget
         _require_resumable(room_id, log.state, may_resume=may_resume, has_reply=reply is not None)
 
+        if log.state.branch:  # which may have been opened in the console
+            await client.hub.copy_originals(log.state.branch.room, room_id)
         charter = await client.hub.restorer_for(room_id).restore(log.state.charter)
         if reply and CUSTOM_PATTERNS in charter.redact and not charter.is_registered_team:
             await client.hub.remember_patterns(room_id, load_team(charter).spec.redact)
@@ -94,6 +101,13 @@ async def resume_room(
             return await room.follow(worker, through_pauses=True)
 
 
+async def _raise_budget(client: Client, room: RoomHandle, limits: Mapping[str, float]) -> Result:
+    view = (await client.hub.request(requests.ReadView(room=room.id))).view
+    budget = override_budget(view.budget or Budget(), limits)
+    await client.hub.request(requests.Resume(room=room.id, budget=budget))
+    return await room.follow()
+
+
 def _require_resumable(room_id: str, state: Room, *, may_resume: bool, has_reply: bool) -> None:
     if state.erased:
         raise SetupError(f"Room {room_id} has been erased. Start a new one.")
@@ -119,6 +133,7 @@ def _load_if_needed(load_team: TeamLoader, charter: Charter, state: Room) -> Loa
     try:
         return load_team(charter)
     except SetupError:
-        if state.pause:  # a pause can be lifted without the team
+        is_paused_for_team = state.pause and state.pause.by == HUB
+        if state.pause and not is_paused_for_team:  # a pause can be lifted without the team
             return None
         raise

@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 from moothall.checks.stock_validator import StockValidator
 from moothall.client.address import HubAddress
 from moothall.client.client import Client
+from moothall.client.follow_up import as_follow_up
 from moothall.client.room import RoomCallbacks, RoomHandle
 from moothall.client.room_log import RoomLog
 from moothall.config.inputs import fill_goal, resolve_inputs
@@ -120,7 +121,10 @@ async def run_hub_team(
 ) -> Result:
     """Run a team that is registered on the hub. Its owner's process does the work."""
     inputs = load_inputs(options)
-    async with connect(address) as client, open_workspace(client, options, None) as workspace:
+    async with connect(address) as client, AsyncExitStack() as stack:
+        after = options.get("after")
+        earlier = await RoomLog.read(client.hub, after) if after else None
+        workspace = await stack.enter_async_context(open_workspace(client, options, earlier))
         request = requests.Start(
             key=secrets.token_hex(16),
             team=handle,
@@ -131,6 +135,8 @@ async def run_hub_team(
             blobs=_file_contents(inputs),
             traceparent=traces.traceparent(),
         )
+        if earlier:
+            request = await as_follow_up(client.hub, request, earlier)
         room = await RoomHandle.open(client, request, callbacks)
         await workspace.upload(client.hub, room.id)
         return await room.follow()

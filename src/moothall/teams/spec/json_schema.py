@@ -6,6 +6,7 @@ refused.
 
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
@@ -15,10 +16,8 @@ from moothall.teams.spec.team_spec import TeamSpec
 
 def team_schema() -> JsonSchemaValue:
     """Return the schema in draft 7, which editors know best."""
-    schema = TeamSpec.model_json_schema(
-        ref_template="#/definitions/{model}", schema_generator=_AsWrittenInYaml
-    )
-    definitions = schema.pop("$defs")
+    schema = schema_as_written(TeamSpec)
+    definitions = schema.pop("definitions")
     definitions["Member"]["anyOf"].append({"$ref": "#"})  # a member can be a whole team
     return schema | {
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -26,6 +25,14 @@ def team_schema() -> JsonSchemaValue:
         "required": ["agents"],  # the team's name may be the file's
         "definitions": definitions,
     }
+
+
+def schema_as_written(kind: type[BaseModel]) -> JsonSchemaValue:
+    """Return the schema of one part of a team file."""
+    schema = kind.model_json_schema(
+        ref_template="#/definitions/{model}", schema_generator=_AsWrittenInYaml
+    )
+    return {"definitions": schema.pop("$defs", {})} | schema
 
 
 class _AsWrittenInYaml(GenerateJsonSchema):

@@ -137,7 +137,8 @@ async def _authorise(
 
 
 def _require_approval(context: WorkContext, intent: ToolIntent) -> None:
-    reply = context.ask(f"May I use {format_call(intent)}? Reply yes, or say why not.", intent.key)
+    question = f"May I use {format_call(intent)}? Reply yes, or say why not."
+    reply = context.ask(question, intent.key, once=True)
     if not is_yes(reply):
         raise ValueError(f"The asker did not approve, and said: {reply}")
 
@@ -159,7 +160,7 @@ def _require_approval_to_repeat(
         f"I was interrupted during {format_call(interrupted)}, so it may or may not have taken "
         f"effect. Reply yes to have {format_call(intent)} run, or else say what happened."
     )
-    reply = context.ask(question, f"{intent.key}/{intent.tries}")
+    reply = context.ask(question, f"{intent.key}/{intent.tries}", once=True)
     if not is_yes(reply):
         raise ValueError(f"It was interrupted, and is not run again. The asker says: {reply}")
 

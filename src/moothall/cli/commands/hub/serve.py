@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from moothall.cli.arguments import (
+    BuilderFile,
     Db,
     OfferedTeams,
     Webhook,
@@ -39,6 +40,7 @@ def serve(
     policy: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A policy: rules that no team can loosen.")
     ] = None,
+    builder: BuilderFile = None,
     webhook: Webhook = None,
     tls_cert: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A certificate, to serve HTTPS.")
@@ -61,7 +63,8 @@ def serve(
     from moothall.checks.entries import parse_check_flags
     from moothall.config.problems import as_setup_error, require_known_keys
     from moothall.protocol.limits import HubLimits
-    from moothall.server.serve import ServeOptions, serve
+    from moothall.server.options import ServeOptions
+    from moothall.server.serve import serve
     from moothall.teams.policy_file import load_policy
 
     given_limits = parse_pairs(limit, "--limit")
@@ -78,6 +81,7 @@ def serve(
         names=server_name or (),
         teams=team or (),
         model=model,
+        builder=builder,
         certificate=tls_cert,
         private_key=tls_key,
         limits=limits,

@@ -37,7 +37,7 @@ def open_study(
     from moothall.config.problems import as_setup_error
     from moothall.evals.reports import EvalReport
     from moothall.protocol.log.studies import Plan
-    from moothall.studies.pairing import pair_answers
+    from moothall.studies.pairing import count_unanswered, pair_answers
     from moothall.studies.requests import OpenStudy
 
     with as_setup_error():
@@ -51,6 +51,7 @@ def open_study(
             rubric=criterion or ["It meets the goal"],
             items=items,
             raters=rater or (),
+            unanswered=count_unanswered(eval_report, against),
         )
     opened = send_request(OpenStudy(key=secrets.token_hex(16), plan=plan), hub)
     print(opened.study)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from moothall.cli.arguments import Hub, OfferedTeams
+from moothall.cli.arguments import BuilderFile, Hub, OfferedTeams
 from moothall.cli.hub_requests import send_request
 from moothall.errors import SetupError
 
@@ -14,11 +14,12 @@ def console(
     model: Annotated[
         str | None, typer.Option(help="The model of the lead that forms teams.", show_default=False)
     ] = None,
+    builder: BuilderFile = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="By default, a free port.")] = 0,
     browser: Annotated[bool, typer.Option("--open/--no-open", help="Open a browser.")] = True,
     hub: Hub = None,
 ) -> None:
-    """See and steer rooms in a browser.
+    """Ask, steer rooms and build teams in a browser.
 
     If no hub is running, this starts one on the local data.
     """
@@ -39,17 +40,23 @@ def console(
     address = HubAddress.find(hub)
     url = address.url if address else address_file.read(settings.store_path)
     if url:
-        if team or model or port:
+        if team or model or builder or port:
             raise SetupError(
-                f"The hub at {url} is running already. Leave out --team, --model and --port."
+                f"The hub at {url} is running already. Leave out the options that start one."
             )
         show_link(sign_in_url(url, send_request(IssueTicket(), hub).secret))
         return
 
-    from moothall.server.serve import ServeOptions, serve
+    from moothall.server.options import ServeOptions
+    from moothall.server.serve import serve
 
     model = model or settings.model or "local"
     options = ServeOptions(
-        port=port, teams=team or (), model=model, keeps_reserves=True, on_console_link=show_link
+        port=port,
+        teams=team or (),
+        model=model,
+        builder=builder,
+        is_personal=True,
+        on_console_link=show_link,
     )
     serve(options, settings)

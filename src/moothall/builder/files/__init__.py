@@ -1,0 +1,1 @@
+"""Team files from a browser: what they may hold, and how they become teams."""
