@@ -328,7 +328,7 @@ function noteFor(
     case "replaced":
       return note(`replaced ${body.member} with ${body.successor.agent}`, { tone: "warn" });
     case "ended":
-      return hubNote(`No answer was delivered: ${body.status}`, {
+      return hubNote(`No answer was delivered: ${body.status}.`, {
         tone: "bad",
         detail: body.reason,
       });

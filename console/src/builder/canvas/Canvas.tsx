@@ -130,12 +130,16 @@ export function Canvas({ layout, onLayout, progress }: Props) {
   );
 }
 
-/** Fit the canvas to the team whenever it gains or loses a box. */
+/** Fit the canvas to the team whenever that gains or loses a box, or the window changes. */
 function KeepInView({ shape }: { shape: string }) {
   const { fitView } = useReactFlow();
   const isMeasured = useNodesInitialized();
   useEffect(() => {
-    if (isMeasured) fitView(FIT);
+    if (!isMeasured) return;
+    const fit = () => fitView(FIT);
+    fit();
+    addEventListener("resize", fit);
+    return () => removeEventListener("resize", fit);
   }, [shape, isMeasured]);
   return null;
 }

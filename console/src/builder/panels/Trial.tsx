@@ -38,6 +38,10 @@ export function Trial({ team, saved, onProgress }: Props) {
     setRoom(opened);
     setAsking(false);
   }
+  function askAgain() {
+    setAsking(true);
+    setTimeout(() => document.querySelector<HTMLElement>(".trial textarea")?.focus());
+  }
   return (
     <div class="trial">
       <div class="stack" hidden={!isAsking}>
@@ -58,7 +62,7 @@ export function Trial({ team, saved, onProgress }: Props) {
           id={room}
           saved={saved}
           onProgress={onProgress}
-          onAgain={isAsking ? undefined : () => setAsking(true)}
+          onAgain={isAsking ? undefined : askAgain}
         />
       )}
     </div>

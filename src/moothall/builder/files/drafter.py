@@ -19,7 +19,7 @@ with the team's file, as one block of YAML and nothing else. The team will be gi
 time, and its answer is delivered only if it passes the team's `checks`.
 
 Use the fewest agents that can do the work. Give each clear instructions. Choose checks that would
-catch a wrong answer, and prefer a rule or a test to a judge. This is a whole file:
+catch a wrong answer, and prefer a rule or a test to a judge. Here is a whole file, for another task:
 
 ```yaml
 name: recipes
@@ -34,7 +34,7 @@ steps:
   edit: {{agent: editor, on_pass: done}}
 checks:
   - max_words: 200
-  - judge: It lists the ingredients with their amounts, and then the steps.
+  - judge
 ```
 
 A team of one agent needs no `steps`. Each step gets the result of the one before it.

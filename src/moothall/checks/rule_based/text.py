@@ -161,4 +161,5 @@ class MaxWords(Check):
         count = max(_count_words(draft.text), _count_words(" ".join(_strings_in(draft.data))))
         if count <= self.limit:
             return Verdict("pass")
-        return Verdict("reject", f"The draft has {count} words, and may have {self.limit}.")
+        cause = f"The draft has {count} words, and the limit is {self.limit}."
+        return Verdict("reject", cause, suggestion="Shorten it, by leaving details out.")
