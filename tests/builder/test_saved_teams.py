@@ -4,6 +4,7 @@ import json
 
 import pytest
 from support.commands import moothall, write
+from support.governance import stored_bytes
 from support.hub import RunningHub
 from support.machine import until
 from support.provider import Answer
@@ -63,6 +64,7 @@ def test_versions_are_offered_kept_by_their_rooms_and_survive_a_restart(hub):
     assert ask(ann)["answer"] == "Hi from small"
     old = ann.post(f"/rooms/{waiting['room']}/reply?wait=60", json={"text": "Again"}).json()
     assert [draft["text"] for draft in old["drafts"]][:2] == ["Hello from small"] * 2
+    assert "has changed" in ann.post(f"/rooms/{old['room']}/branches", json={}).json()["message"]
     put_on_offer(bob, 1)
     assert ask(ann)["status"] == "waiting"
 
@@ -73,6 +75,33 @@ def test_versions_are_offered_kept_by_their_rooms_and_survive_a_restart(hub):
     )
     bob.delete("/builder/teams/greeter").raise_for_status()
     assert ann.get("/teams").json() == bob.get("/builder/teams").json() == []
+    assert save(bob, "Anew").json()["versions"][0]["number"] == 3
+
+
+def test_teams_on_offer_are_held_to_the_offer_of_the_day(hub, offer):
+    root = hub.http("root", "admin")
+    save(root, "Hi")
+    put_on_offer(root, 1)
+    other = TEAM.replace("greeter", "other").format(word="Hi, model: big")
+    root.post("/builder/teams", json={"text": other})
+    root.put("/builder/teams/other/offer", json={"version": 1}).raise_for_status()
+    narrower = {"models": json.loads(offer.read_text())["models"][:1], "budget": {"turns": 2}}
+    write(offer, json.dumps(narrower))
+    hub.kill()
+    hub.start()
+    [team] = root.get("/teams").json()
+    assert (team["card"]["handle"], team["charter"]["budget"]["turns"]) == ("greeter", 2)
+
+
+def test_a_branch_changes_the_authors_model_and_not_the_judges(hub, provider):
+    root = hub.http("root", "admin")
+    save(root, "Hi", text=TEAM.replace("max_words: 3", "{{judge: Kind, model: small}}"))
+    put_on_offer(root, 1)
+    room = ask(hub.http())["room"]
+    provider.requests.clear()
+    hub.http().post(f"/rooms/{room}/branches?wait=60", json={"model": "big"})
+    author, *judge = [request.body["model"] for request in provider.requests]
+    assert (author, set(judge)) == ("big", {"small"})
 
 
 def test_only_an_allowed_role_builds_and_no_key_reaches_it(hub, provider):
@@ -133,7 +162,10 @@ def test_cases_compare_versions_and_go_with_their_rooms(hub):
         assert results(version)[0]["right"] is is_right
     given = [each["body"]["text"] for each in hub.events(results(2)[0]["room"], "given")]
     assert given == ["Ann", "Hi"]
+    root.put(path, json={"expected": "a-private-word"})
     root.delete(f"/rooms/{case}").raise_for_status()
+    assert results(1) == results(2) == []
+    assert not any(secret in stored_bytes(hub.home) for secret in (b"a-private-word", b'"Ann"'))
     assert root.get("/builder/teams/greeter").json()["cases"] == []
 
 

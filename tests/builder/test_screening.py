@@ -165,6 +165,13 @@ def test_a_starter_is_an_ordinary_team_file():
         assert Team.load(write("team.yaml", each.text)).name == each.name
 
 
+def test_a_number_keeps_its_spelling_where_a_text_is_wanted(offer):
+    text = "name: 1.10\nagents: {007: }\nchecks: [contains: 007]\nbudget: {usd: 0.50, tokens: 1e3}"
+    spec = read_team(f"{text}\ninputs: {{v: {{default: 1.10}}}}", offer, {}).spec
+    assert (spec.name, *spec.agents, spec.checks[0].text) == ("1.10", "007", "007")
+    assert (spec.inputs["v"].default, spec.budget.usd, spec.budget.tokens) == ("1.10", 0.5, 1000)
+
+
 def test_the_manuals_offer_loads():
     page = (Path(__file__).parents[2] / "docs" / "builder.md").read_text("utf-8")
     write("handbook/a.md", "A")
@@ -189,6 +196,11 @@ def test_a_wrong_offer_is_refused_with_its_line(text, words):
         ("7 times 3, so the answer is 21.", "7", False),
         ("It is in  NEW\nYork.", "new york", True),
         ("Nothing", "no", False),
+        ("It weighs 5 kg.", "5 kg", True),
+        ("3.5 kg", "5 kg", False),
+        ("-5 degrees", "5 degrees", False),
+        ("1,500 euros", "500 euros", False),
+        ("Version 2.5", "version 2", False),
         ("答案是北京。", "北京", True),
         ("Anything", "", True),
     ],

@@ -216,6 +216,44 @@ def test_canvas_forms_and_text_stay_in_step_and_comments_survive(editor, name):
     assert yaml_of(page) == text
 
 
+def test_a_change_in_a_form_leaves_all_else_as_it_was_typed(editor):
+    page = editor
+    text = """# About it.
+name: old # its name
+goal: About {topic}
+inputs: {topic: {default: 007}}
+budget: {usd: 0.50, tokens: +4900}
+agents:
+  a: &base {tools: [calculator]}
+  b: *base
+steps:
+  1: {agent: a, on_pass: 2}
+  2: {agent: b, on_pass: done}
+"""
+    type_yaml(page, f"```yaml\n{text}```")
+    expect(page.get_by_label("default", exact=True)).to_have_value("007")
+    for typed in ("", "new"):
+        page.get_by_label("name", exact=True).fill(typed)
+    page.get_by_label("Name of the input").fill("theme")
+    page.get_by_label("Name of the input").press("Enter")
+    page.get_by_label("Part to edit").select_option(label="Step: 2")
+    page.get_by_label("Name of the step").fill("two")
+    page.get_by_label("Name of the step").press("Enter")
+    page.get_by_label("Part to edit").select_option(label="Member: a")
+    page.get_by_role("button", name="Remove a", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("only in the YAML")
+    for old, new in (("old", "new"), ("topic", "theme"), ("2", "two")):
+        text = text.replace(old, new)
+    assert yaml_of(page) == text
+
+    page.get_by_label("name", exact=True).fill("")
+    page.get_by_label("description").first.focus()
+    assert yaml_of(page).startswith("# About it.\ngoal:")
+    tab(page, "Undo")
+    tab(page, "Redo")
+    assert "name:" not in yaml_of(page)
+
+
 def test_mistakes_are_marked_where_they_are_and_nothing_runs(editor, name):
     page = editor
     type_yaml(page, COMMENTED.replace("NAME", name).replace("instructions:", "command:"))

@@ -1,6 +1,7 @@
 """Plain `moothall console` in an empty home, with embeddings on as a user has them."""
 
 import json
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -64,3 +65,11 @@ def test_a_room_from_the_terminal_takes_a_reply_and_a_budget_and_goes_on(console
     page.get_by_role("button", name="Branch from here").click()
     expect(page.get_by_text("admin branched here")).to_be_visible()
     expect(page.locator(".answer.checked .content")).to_have_text("Skerry")
+
+    room = moothall_json("run", "team.yaml", "Go")["room"]
+    Path("team.yaml").unlink()
+    page.goto(f"{console}/#/rooms/{room}")
+    page.get_by_label("Your reply").fill("Skerry")
+    page.get_by_role("button", name="Reply").click()
+    expect(page.get_by_text("No process is running its agents")).to_be_visible()
+    expect(page.locator("footer .copyable")).to_have_text(f"moothall resume {room}")

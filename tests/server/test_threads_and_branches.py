@@ -51,6 +51,14 @@ def test_a_follow_up_has_the_conversation_and_inputs_of_a_room_that_you_may_read
     assert " / Two / " in moothall_json(*command, env=hub.env("ann", "asker"))["answer"]
 
 
+def test_a_follow_up_that_does_not_redact_still_gives_its_asker_the_originals(hub):
+    text = "agents: {a: {python: app.py:teller}}\nchecks: [max_words: 99]\nredact: [email]"
+    hub.join(write("private.yaml", text))
+    first = post(hub, "/rooms", team="private", goal="Mail zed@example.org").json()
+    second = post(hub, "/rooms", team="other", goal="Again", after=first["room"]).json()
+    assert second["answer"].startswith("Mail zed@example.org")
+
+
 def test_a_branch_of_a_hubs_team_is_its_askers_and_the_budget_stays_its_owners(hub):
     room = post(hub, "/rooms", team="teller", goal="One").json()["room"]
     path = f"/rooms/{room}/branches"

@@ -45,8 +45,7 @@ async def test_calls_and_side_effects_before_the_point_are_not_repeated():
     first = await team.run("Post a greeting")
     before = (await log_of(first.room)).events
 
-    at = await seq_of(first.room, "observed")
-    branch = await team.branch(first.room, at=at, guidance="Answer in German")
+    branch = await team.branch(first.room, guidance="Answer in German")
     assert (first.answer, branch.answer) == ("It is number 7", "Nummer 7")
     assert sent == ["Hello"]
     assert len(model.prompts) == 3
@@ -194,4 +193,8 @@ def test_the_command_branches_a_room_and_names_an_event_that_it_lacks():
     assert done.stdout == "Be bold\n"
     assert f"branches from room {room} after event 3" in done.stderr
     assert "has no event 99" in moothall("branch", room, "--at", 99).stderr
-    assert len(moothall_json("rooms")) == 2
+    assert "turnz" in moothall("branch", room, "--budget", "turnz=3").stderr
+    write("app.py", "def a(work):\n    return 'Changed'")
+    assert "has changed" in moothall("branch", room).stderr
+    statuses = [each["status"] for each in moothall_json("rooms")]
+    assert statuses == ["cancelled", "delivered", "delivered"]

@@ -21,10 +21,11 @@ export function Builder({ team }: { team?: string }) {
   if (team && team !== UNSAVED) return <Opening key={team} team={team} copies={copies} />;
 
   const unsaved = copies.get(UNSAVED);
-  function start(text: string) {
+  function start(text: string, isOwnWork = false) {
     const question = "Start anew, and drop the team that you have not saved?";
     if (unsaved && hasChanges(unsaved) && !confirm(question)) return;
-    copies.put(UNSAVED, openCopy({ text, layout: {} }, 0));
+    const clean = { text: isOwnWork ? "" : text, layout: {} };
+    copies.put(UNSAVED, { ...openCopy(clean, 0), text });
     location.hash = `#/builder/${UNSAVED}`;
   }
   return <Start palette={palette} hasUnsaved={unsaved !== undefined} onStart={start} />;

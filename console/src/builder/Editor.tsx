@@ -1,5 +1,5 @@
 // The page on which one team is edited: on a canvas, in forms or as YAML, and tried beside them.
-import { CircleAlert, Download, Plus, Save, Undo2 } from "lucide-preact";
+import { CircleAlert, Download, Plus, Redo2, Save, Undo2 } from "lucide-preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Forms, Mistake } from "../api/protocol";
 import { ActionButton } from "../components/ActionButton";
@@ -10,7 +10,7 @@ import { Tabs } from "../components/Tabs";
 import { Canvas } from "./canvas/Canvas";
 import { EditorContext, type Editor as EditorState, partAt, useEditor } from "./EditorContext";
 import { addMember, addStep } from "./file/parts";
-import { type Path, TeamFile } from "./file/TeamFile";
+import { type Path, TeamFile, withoutFence } from "./file/TeamFile";
 import { Inspector } from "./forms/Inspector";
 import { Cases } from "./panels/Cases";
 import { Conflict } from "./panels/Conflict";
@@ -38,6 +38,7 @@ export function Editor({ team, copy, copies, forms }: Props) {
   const [selected, setSelected] = useState<Path>([]);
   const [goTo, setGoTo] = useState<{ line: number }>();
   const [progress, setProgress] = useState<TrialProgress>();
+  const [editError, setEditError] = useState<Error>();
   const name = review.team?.name ?? "A new team";
   const isBehind = newest !== undefined && newest.number > copy.after;
   useTitle(name);
@@ -58,9 +59,15 @@ export function Editor({ team, copy, copies, forms }: Props) {
     },
     edit(change, undoAs) {
       const changed = new TeamFile((copies.get(team) as WorkingCopy).text);
-      const result = change(changed);
-      copies.change(team, { text: String(changed) }, undoAs);
-      return result;
+      try {
+        const result = change(changed);
+        copies.change(team, { text: String(changed) }, undoAs);
+        setEditError(undefined);
+        return result;
+      } catch (cause) {
+        const why = (cause as Error).message;
+        setEditError(new Error(`That change can be made only in the YAML. ${why}`));
+      }
     },
   };
 
@@ -93,6 +100,9 @@ export function Editor({ team, copy, copies, forms }: Props) {
           <button type="button" disabled={!copy.earlier.length} onClick={() => copies.undo(team)}>
             <Undo2 /> <span class="wide-only">Undo</span>
           </button>
+          <button type="button" disabled={!copy.later.length} onClick={() => copies.redo(team)}>
+            <Redo2 /> <span class="wide-only">Redo</span>
+          </button>
           <button
             type="button"
             onClick={() => downloadFile(`${saved?.handle ?? "team"}.yaml`, text)}
@@ -103,7 +113,7 @@ export function Editor({ team, copy, copies, forms }: Props) {
             <Save /> <span class="wide-only">Save</span>
           </ActionButton>
         </header>
-        <ErrorMessage error={error ?? review.error} />
+        <ErrorMessage error={error ?? review.error ?? editError} />
         {isBehind && hasChanges(copy) && (
           <Conflict
             theirs={newest}
@@ -134,7 +144,7 @@ export function Editor({ team, copy, copies, forms }: Props) {
               {view === "YAML" && (
                 <YamlEditor
                   goTo={goTo}
-                  onChange={(text) => copies.change(team, { text }, "text")}
+                  onChange={(text) => copies.change(team, { text: withoutFence(text) }, "text")}
                 />
               )}
               {view === "Cases" && saved && <Cases saved={saved} />}
@@ -171,7 +181,7 @@ export function Editor({ team, copy, copies, forms }: Props) {
 function AddButtons() {
   const { edit, select } = useEditor();
   function add(part: (file: TeamFile) => Path) {
-    select(edit(part));
+    select(edit(part) ?? []);
     setTimeout(() => document.querySelector<HTMLInputElement>(".inspector input")?.select());
   }
   return (

@@ -12,7 +12,7 @@ export interface Editor {
   /** From the last text that had no mistake. */
   charter?: Charter;
   /** Change the file. Changes in a row with the same `undoAs` are undone as one. */
-  edit<T>(change: (file: TeamFile) => T, undoAs?: string): T;
+  edit<T>(change: (file: TeamFile) => T, undoAs?: string): T | undefined;
   /** The member or step that the inspector shows, or `["checks"]`, or none for the team. */
   selected: Path;
   select(path: Path): void;

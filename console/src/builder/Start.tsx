@@ -11,6 +11,7 @@ import { pluralise } from "../format";
 import { submitOnEnter, useAction } from "../hooks/useAction";
 import { usePolled } from "../hooks/usePolled";
 import { usePostOnce } from "../hooks/usePostOnce";
+import { withoutFence } from "./file/TeamFile";
 import { UNSAVED } from "./useSavedTeam";
 
 const BLANK = `name: my team
@@ -18,12 +19,11 @@ agents:
   writer:
     instructions: Reply with what is asked for, and nothing else.
 `;
-const FENCED = /^\s*```.*\n([\s\S]*?)\n```\s*$/;
 
 interface Props {
   palette: Palette;
   hasUnsaved: boolean;
-  onStart: (text: string) => void;
+  onStart: (text: string, isOwnWork?: boolean) => void;
 }
 
 export function Start({ palette, hasUnsaved, onStart }: Props) {
@@ -52,7 +52,7 @@ export function Start({ palette, hasUnsaved, onStart }: Props) {
         ))}
       </div>
       <h2>Start from a sentence</h2>
-      <Sentence drafter={palette.drafter} onDrafted={onStart} />
+      <Sentence drafter={palette.drafter} onDrafted={(text) => onStart(text, true)} />
       <h2>Or from nothing, or a template</h2>
       <div class="grid">
         <button type="button" class="card choice" onClick={() => onStart(BLANK)}>
@@ -91,7 +91,7 @@ function Sentence({ drafter, onDrafted }: { drafter: string; onDrafted: (text: s
     if (!form.isConnected) return;
     if (!result.answer) throw new Error(`No draft came of it. ${result.reason}`);
     form.reset();
-    onDrafted(`${result.answer.replace(FENCED, "$1").trim()}\n`);
+    onDrafted(`${withoutFence(result.answer).trim()}\n`);
   });
   return (
     <form class="card stack" onSubmit={draft}>

@@ -23,7 +23,7 @@ export function useSavedTeam(team: string, copies: WorkingCopies) {
     const { text, layout } = current();
     const body = { text, layout, team: team === UNSAVED ? "" : team, after };
     const { handle, versions } = await post<SavedTeam>("/builder/teams", body);
-    const copy = { ...current(), after: versions.length, clean: { text, layout } };
+    const copy = { ...current(), after: versions.at(-1)?.number ?? 0, clean: { text, layout } };
     copies.move(team, handle, copy);
     if (handle !== team) location.replace(url`#/builder/${handle}`);
   }

@@ -16,10 +16,13 @@ export interface WorkingCopy extends Content {
   /** What it held when it was opened or last saved. */
   clean: Content;
   earlier: Content[];
-  lastChange?: string;
+  later: Content[];
+  lastChange?: { undoAs?: string; time: number };
 }
 
 const MAX_UNDOS = 200;
+/** Typing is undone as one change, back to the last pause that was this long. */
+const UNDO_PAUSE_MS = 1500;
 /** By user and team. They are held in memory alone, since a team may have hidden checks. */
 const copies = new Map<string, WorkingCopy>();
 
@@ -31,6 +34,7 @@ export const openCopy = (content: Content, after: number): WorkingCopy => ({
   after,
   clean: content,
   earlier: [],
+  later: [],
 });
 
 function warnIfUnsaved(event: Event) {
@@ -55,17 +59,25 @@ export function useWorkingCopies() {
   }
   function change(team: string, changes: Partial<Content>, undoAs?: string) {
     const copy = get(team) as WorkingCopy;
-    const { text, layout } = copy;
-    const goesOn = undoAs !== undefined && undoAs === copy.lastChange;
-    const earlier = goesOn ? copy.earlier : [...copy.earlier, { text, layout }].slice(-MAX_UNDOS);
-    put(team, { ...copy, ...changes, earlier, lastChange: undoAs });
+    const last = copy.lastChange;
+    const goesOn = undoAs && undoAs === last?.undoAs && Date.now() - last.time < UNDO_PAUSE_MS;
+    const earlier = goesOn ? copy.earlier : [...copy.earlier, contentOf(copy)].slice(-MAX_UNDOS);
+    put(team, {
+      ...copy,
+      ...changes,
+      earlier,
+      later: [],
+      lastChange: { undoAs, time: Date.now() },
+    });
   }
-  function undo(team: string) {
+  const step = (from: "earlier" | "later", to: "earlier" | "later") => (team: string) => {
     const copy = get(team) as WorkingCopy;
-    const earlier = copy.earlier.slice(0, -1);
-    put(team, { ...copy, ...copy.earlier.at(-1), earlier, lastChange: undefined });
-  }
-  return { get, put, move, change, undo };
+    const stacks = { [from]: copy[from].slice(0, -1), [to]: [...copy[to], contentOf(copy)] };
+    put(team, { ...copy, ...copy[from].at(-1), ...stacks, lastChange: undefined });
+  };
+  return { get, put, move, change, undo: step("earlier", "later"), redo: step("later", "earlier") };
 }
+
+const contentOf = ({ text, layout }: Content) => ({ text, layout });
 
 export type WorkingCopies = ReturnType<typeof useWorkingCopies>;

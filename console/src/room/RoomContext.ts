@@ -82,7 +82,8 @@ export function describeJob({ duty, check }: JobView) {
 export function useRestoredResult(isNeeded: boolean) {
   const { id, view, content, live } = useRoom();
   const isAsker = useUser()?.name === view.asker;
-  const shouldFetch = isNeeded && live && isAsker && Boolean(content.charter?.redact.length);
+  const mayHavePlaceholders = content.isFollowUp || Boolean(content.charter?.redact.length);
+  const shouldFetch = isNeeded && live && isAsker && mayHavePlaceholders;
   const { data } = usePolled<Result>(shouldFetch ? url`/rooms/${id}` : null, 3600);
   return shouldFetch ? data : undefined;
 }

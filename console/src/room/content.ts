@@ -13,6 +13,7 @@ export interface RoomContent {
   /** The room that this one is a branch of. */
   original?: string;
   hasWorkspace?: boolean;
+  isFollowUp?: boolean;
   tasks: Map<string, Assigned>;
   sharedState: Map<string, unknown>;
 }
@@ -27,6 +28,9 @@ export function readContent(events: ReadableEvent[]): RoomContent {
         break;
       case "branched":
         content.original = body.room;
+        break;
+      case "recalled":
+        content.isFollowUp = true;
         break;
       case "snapshotted":
         content.hasWorkspace = true;

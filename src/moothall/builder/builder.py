@@ -1,5 +1,6 @@
 """`Builder`: a hub's part in the team builder. It compiles teams, and never runs one."""
 
+import logging
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -10,8 +11,8 @@ from moothall.builder.files.starters import list_starters
 from moothall.builder.journal import SavedTeams
 from moothall.builder.offer import BuilderOffer
 from moothall.builder.views import Palette, UnlistedTeam
-from moothall.errors import Refusal
-from moothall.hub.directory.principal import Principal
+from moothall.errors import Refusal, SetupError
+from moothall.hub.directory.principal import LOCAL_ADMIN, Principal
 from moothall.hub.hub import Hub
 from moothall.privacy.vault import custom_patterns
 from moothall.protocol.log.directory import Registered, TeamOffer
@@ -20,6 +21,8 @@ from moothall.protocol.team.cards import DEFAULT_TEAM, Card
 from moothall.protocol.team.owners import BUILDER_OWNER, STOCK_OWNER_PREFIX, UNLISTED_TEAMS
 from moothall.teams.team import Team
 from moothall.threads import run_in_thread
+
+log = logging.getLogger("moothall")
 
 _COMPILED_KEPT = 64
 
@@ -51,6 +54,7 @@ class Builder:
         self.offer = offer
         self.saved = SavedTeams(hub.logs)
         self._directory = hub.directory
+        self._limits = hub.limits
         self._redaction = hub.redaction
         self._cached_compile = lru_cache(_COMPILED_KEPT)(self._compile)
 
@@ -101,6 +105,22 @@ class Builder:
         team = await self.compile(source)
         return await self.as_agent(team, agent.card, operator=is_template or asker.is_operator)
 
+    async def renew_offers(self) -> None:
+        """Hold the teams on offer to what the operator offers now, and withdraw any that is not."""
+        directory = self._directory
+        for handle, old in list(directory.agents.items()):
+            if old.owner != BUILDER_OWNER or old.offer is None:
+                continue
+            try:
+                team = await self.compile(old.offer.charter.source)
+            except SetupError as error:
+                log.warning("The team %s is taken off the hub. %s", handle, error)
+                await directory.remove(LOCAL_ADMIN, handle)
+            else:
+                new = await self.as_agent(team, team.card, operator=old.operator)
+                if directory.agents.get(handle) == old:  # unless another version has come since
+                    await directory.register(LOCAL_ADMIN, new, self._limits)
+
     def _compile(self, source: str, text: str | None) -> Compiled:
         team = sources.load_source(source, text, self.offer, {})
         return Compiled(
@@ -114,9 +134,11 @@ class Builder:
 _BY_HUB = WeakKeyDictionary[Hub, Builder]()
 
 
-def enable_builder(hub: Hub, offer: BuilderOffer) -> None:
+async def enable_builder(hub: Hub, offer: BuilderOffer) -> None:
     builder = _BY_HUB[hub] = Builder(hub, offer)
     hub.find_unlisted_team = builder.find_unlisted
+    await hub.directory.catch_up()
+    await builder.renew_offers()
 
 
 def find_builder(hub: Hub) -> Builder | None:

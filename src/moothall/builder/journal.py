@@ -21,9 +21,11 @@ class TeamRecord:
     """By version, the room of each case in its last run."""
 
     def version(self, number: int) -> facts.TeamSaved:
-        if number > len(self.versions):
-            raise Refusal("unknown", f"Its versions go up to {len(self.versions)}. Name one.")
-        return self.versions[number - 1]
+        for version in self.versions:
+            if version.number == number:
+                return version
+        newest = self.versions[-1].number
+        raise Refusal("unknown", f"The team has no version {number}. Its newest is {newest}.")
 
 
 class SavedTeams:
@@ -33,6 +35,8 @@ class SavedTeams:
         self.texts: dict[str, str] = {}
         """By source. They outlast their teams, since a room keeps its version."""
         self.teams: dict[str, TeamRecord] = {}
+        self.last_numbers: dict[str, int] = {}
+        """By handle. They outlast a deletion, so that no editor takes a new version for an old."""
         self._journal = Journal(facts.SAVED_TEAMS_LOG, logs, self._apply)
 
     def find(self, handle: str) -> TeamRecord:
@@ -53,6 +57,7 @@ class SavedTeams:
                 self.texts[fact.source] = fact.text
             case facts.TeamSaved():
                 self.teams.setdefault(fact.team, TeamRecord()).versions.append(fact)
+                self.last_numbers[fact.team] = fact.number
             case facts.TeamDeleted():
                 del self.teams[fact.team]
             case facts.CaseSaved():

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from moothall.config.problems import Problem, first_problem
@@ -36,6 +37,33 @@ class LineError(SetupError):
         self.advice = advice
 
 
+class _AsWritten:
+    """A number that is its own spelling, such as 007 or 1.10, where a text is wanted."""
+
+    written: str
+
+    def __str__(self) -> str:
+        return self.written
+
+
+class _WrittenInt(_AsWritten, int):
+    pass
+
+
+class _WrittenFloat(_AsWritten, float):
+    pass
+
+
+class _Constructor(SafeConstructor):
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        value = super().construct_object(node, deep)
+        if type(value) not in (int, float) or str(value) == node.value:
+            return value
+        number = _WrittenInt(value) if type(value) is int else _WrittenFloat(value)
+        number.written = node.value
+        return number
+
+
 class YamlFile:
     """A parsed YAML file that remembers the line of each value."""
 
@@ -47,6 +75,7 @@ class YamlFile:
         self.path = path
         self.text = _read_within_limit(path) if text is None else strip_fence(text)
         yaml = YAML(typ="safe", pure=True)
+        yaml.Constructor = _Constructor
         try:
             self._root: Node | None = yaml.compose(self.text)
             for scalar in self._scalars():

@@ -66,7 +66,7 @@ async def _serve(options: ServeOptions, settings: Settings, listener: socket.soc
         if options.checks is not None:
             hub.default_checks = options.checks
         if options.has_builder:
-            enable_builder(hub, BuilderOffer.load(options.builder, options.model))
+            await enable_builder(hub, BuilderOffer.load(options.builder, options.model))
         await hub.serve()
         if options.policy is not None:
             with Session(hub, LOCAL_ADMIN) as session:

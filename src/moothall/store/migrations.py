@@ -191,6 +191,7 @@ MIGRATIONS: list[list[str]] = [
             ]
         ),
     ],
+    [],  # the event `branched`, and the builder's log
 ]
 
 ENCRYPTED_COLUMNS: Columns = {

@@ -191,7 +191,7 @@ class Team:
     ) -> Result:
         """Run a new room that goes on from event number `at` of this one, and return its result.
 
-        By default it starts before the latest work of an author. No model call or use of a tool up
+        By default it starts just before the last draft. No model call or use of a tool up
         to there is repeated. `model` replaces every model that the team names.
         """
         override = parse_models(model) or self.loaded.model_override

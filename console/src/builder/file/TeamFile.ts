@@ -1,5 +1,16 @@
 // A team file's text, parsed so that it can be changed in one place and keep its comments.
-import { type Document, isCollection, isMap, isNode, isScalar, isSeq, parseDocument } from "yaml";
+import {
+  type Document,
+  isCollection,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  parseDocument,
+  type ScalarTag,
+  type Tags,
+  visit,
+} from "yaml";
 
 /** The keys and positions that lead to a value. */
 export type Path = (string | number)[];
@@ -25,7 +36,13 @@ export class TeamFile {
   private readonly document: Document;
 
   constructor(text: string) {
-    this.document = parseDocument(text, { stringKeys: true, merge: true });
+    this.document = parseDocument(text, { stringKeys: true, merge: true, customTags: asSpelt });
+    visit(this.document, {
+      Scalar(_, node) {
+        const { value, source } = node;
+        if (typeof value === "number" && String(value) !== source) node.toJSON = () => source;
+      },
+    });
   }
 
   /** Whether it can be drawn and changed. Otherwise only its text can. */
@@ -71,7 +88,10 @@ export class TeamFile {
     const isDescription = path.at(-1) === "description" && this.get(path.slice(0, -1));
     if (this.get(path) === undefined && !isDescription) return;
     this.openWayTo(path);
+    this.keepCommentsAbove(path);
     this.document.deleteIn(path);
+    const isInherited = typeof path.at(-1) === "string" && this.get(path) !== undefined;
+    if (isInherited) throw new Error("That comes from an anchor.");
   }
 
   append(path: Path, value: unknown) {
@@ -87,6 +107,18 @@ export class TeamFile {
 
   moveKeyToFront(path: Path, key: string) {
     this.pairs(path).sort((a, b) => Number(keyOf(b.key) === key) - Number(keyOf(a.key) === key));
+  }
+
+  /** The comment above a key may be about more than that key, as a file's first comment is. */
+  private keepCommentsAbove(path: Path) {
+    const parent = this.document.getIn(path.slice(0, -1), true);
+    if (!isMap(parent)) return;
+    const position = parent.items.findIndex(({ key }) => keyOf(key) === path.at(-1));
+    const [own, next] = parent.items.slice(position).map(({ key }) => key);
+    if (position < 0 || !isNode(own) || !own.commentBefore) return;
+    const join = (...comments: unknown[]) => comments.filter(Boolean).join("\n");
+    if (isNode(next)) next.commentBefore = join(own.commentBefore, next.commentBefore);
+    else parent.comment = join(own.commentBefore, parent.comment);
   }
 
   private pairs(path: Path) {
@@ -129,5 +161,22 @@ export class TeamFile {
     this.document.setIn(path, node);
   }
 }
+
+/** Write a number out as it was spelt, so that 007, 1.10 or a key `1` outlasts a change elsewhere. */
+const asSpelt = (tags: Tags): Tags =>
+  tags.map((tag) => {
+    if (typeof tag === "string" || !/:(int|float|str)$/.test(tag.tag)) return tag;
+    const { stringify } = tag as ScalarTag;
+    const spelt: ScalarTag["stringify"] = (node, context, ...rest) => {
+      const { source, type, value } = node;
+      const isPlainKey = context.implicitKey && type === "PLAIN" && source === value;
+      const kept = typeof value === "number" || isPlainKey ? source : undefined;
+      return kept ?? stringify?.(node, context, ...rest) ?? String(value);
+    };
+    return { ...(tag as ScalarTag), stringify: spelt };
+  });
+
+/** Return the YAML in a block of code, as a model writes it or a web page shows it. */
+export const withoutFence = (text: string) => text.replace(/^\s*```.*\n([\s\S]*?\n)```\s*$/, "$1");
 
 const keyOf = (key: unknown) => String(isScalar(key) ? key.value : key);

@@ -53,6 +53,10 @@ export function unlink(file: TeamFile, step: string, exit: Exit, target: string)
 /** Rename a member, a step or an input. */
 export function rename(file: TeamFile, group: string, from: string, to: string) {
   for (const path of referencesTo(file, group, from)) file.set(path, to);
+  const goal = String(file.get(["goal"]));
+  if (group === "inputs" && goal.includes(`{${from}}`)) {
+    file.set(["goal"], goal.split(`{${from}}`).join(`{${to}}`));
+  }
   file.renameKey([group], from, to);
 }
 
@@ -98,5 +102,5 @@ function referencesTo(file: TeamFile, group: string, name: string) {
     const holders = file.keys(["inputs"]).map((input) => ["inputs", input, "holds_back"]);
     places = [...holders, ...inChecks(["input", "tests"])];
   }
-  return places.filter((path) => file.get(path) === name);
+  return places.filter((path) => String(file.get(path)) === name);
 }

@@ -156,6 +156,7 @@ function Typed(props: ControlProps & Common & { notation: Notation }) {
   }
   useLayoutEffect(() => {
     const area = box.current as HTMLTextAreaElement;
+    if (area === document.activeElement && !area.value.trim()) return;
     if (JSON.stringify(read(area.value)) === JSON.stringify(value ?? undefined)) return;
     area.value = value === undefined || value === null ? "" : notation.write(value);
   });
@@ -166,7 +167,13 @@ function Typed(props: ControlProps & Common & { notation: Notation }) {
       rows={1}
       inputMode={notation === NUMBER ? "decimal" : undefined}
       placeholder={isList ? "One on each line" : String(schema.default ?? "")}
-      onInput={(event) => onChange(read(event.currentTarget.value))}
+      // An empty field leaves its key out only once the user has moved on, and may not be retyping.
+      onInput={({ currentTarget }) =>
+        currentTarget.value.trim() && onChange(read(currentTarget.value))
+      }
+      onBlur={({ currentTarget }) =>
+        !currentTarget.value.trim() && value !== undefined && onChange(undefined)
+      }
     />
   );
 }

@@ -114,7 +114,13 @@ function Member({ group, name }: { group: string; name: string }) {
   const values = writtenOut(file.get(path));
   const kind = ["hub", "human"].find((key) => key in values) ?? "model";
   const form = forms.members[kind];
-  function changeKind(chosen: string) {
+  function changeKind(select: HTMLSelectElement) {
+    const chosen = select.value;
+    const lost = Object.keys(values).filter((key) => key !== kind);
+    if (lost.length && !confirm(`Change its kind, and drop its ${lost.join(", ")}?`)) {
+      select.value = kind;
+      return;
+    }
     const [firstAgent] = (forms.members.hub?.fields.hub?.enum ?? []) as string[];
     const blank = { model: null, human: { human: true }, hub: { hub: firstAgent } }[chosen];
     edit((file) => file.set(path, blank));
@@ -133,7 +139,7 @@ function Member({ group, name }: { group: string; name: string }) {
       <select
         aria-label="Kind of member"
         value={kind}
-        onChange={(event) => changeKind(event.currentTarget.value)}
+        onChange={(event) => changeKind(event.currentTarget)}
       >
         {Object.keys(forms.members).map((each) => (
           <option key={each} value={each}>

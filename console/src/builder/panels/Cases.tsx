@@ -12,10 +12,10 @@ import { usePolled } from "../../hooks/usePolled";
 import { usePostOnce } from "../../hooks/usePostOnce";
 
 export function Cases({ saved }: { saved: SavedTeam }) {
-  const newest = saved.versions.length;
-  const older = useVersion(saved, Math.max(newest - 1, 1));
+  const [previous = 0, newest = previous] = saved.versions.slice(-2).map(({ number }) => number);
+  const older = useVersion(saved, previous);
   const newer = useVersion(saved, newest);
-  const sides = newest > 1 ? [older, newer] : [newer];
+  const sides = newest > previous ? [older, newer] : [newer];
   if (!saved.cases.length) {
     return <p class="sheet dim">It has no case yet. Try the team, and save a good run as one.</p>;
   }
@@ -65,7 +65,7 @@ export function Cases({ saved }: { saved: SavedTeam }) {
 function useVersion(saved: SavedTeam, byDefault: number) {
   const [chosen, choose] = useState<number>();
   const number = chosen ?? byDefault;
-  const source = saved.versions[number - 1]?.source ?? "";
+  const source = saved.versions.find((each) => each.number === number)?.source ?? "";
   const runs = url`/builder/teams/${saved.handle}/runs`;
   const results = usePolled<CaseResult[]>(runs + url`?version=${number}`, 1).data ?? [];
   const text = usePolled<StoredText>(url`/builder/texts/${source}`, 3600).data?.text;

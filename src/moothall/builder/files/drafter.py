@@ -19,7 +19,7 @@ with the team's file, as one block of YAML and nothing else. The team will be gi
 time, and its answer is delivered only if it passes the team's `checks`.
 
 Use the fewest agents that can do the work. Give each clear instructions. Choose checks that would
-catch a wrong answer, and prefer a rule or a test to a judge. Here is a whole file, for another task:
+catch a wrong answer, and prefer a rule or a test to a judge. Here is a file for another task:
 
 ```yaml
 name: recipes

@@ -31,10 +31,11 @@ async def save_case(caller: Caller, request: requests.SaveCase) -> SavedTeam:
     defaults = {(name, each.default) for name, each in declared.items() if each.default is not None}
     inputs = tuple(each.name for each in room.inputs if (each.name, each.text) not in defaults)
     case = CaseSaved(team=request.team, room=request.case, inputs=inputs, expected=request.expected)
+    unerased = {each.room for each in (await describe(caller, builder, request.team)).cases}
 
     def decide() -> CaseSaved | None:
         cases = builder.saved.find(request.team).cases
-        if len(cases) >= _MAX_CASES and case.room not in cases:
+        if len(unerased | {case.room}) > _MAX_CASES:
             cause = f"A team has at most {_MAX_CASES} cases here"
             raise Refusal("limit", f"{cause}. For more, download it and use `moothall eval`.")
         return None if cases.get(case.room) == case else case
@@ -70,6 +71,7 @@ async def run_cases(caller: Caller, request: requests.RunCases) -> None:
         for case in list(record.cases.values()):
             if start := await _request_for(caller, case, source, request.key):
                 rooms[case.room] = (await open_room(caller, start)).room
+                await caller.hub.logs.erasures.record_case_run(rooms[case.room], case.room)
     finally:  # the rooms that have opened are paid for, even if another was refused
         await builder.saved.record(caller.principal.name, decide)
 

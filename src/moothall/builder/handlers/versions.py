@@ -53,7 +53,7 @@ async def save_team(caller: Caller, request: requests.SaveTeam) -> SavedTeam:
         return TeamSaved(
             team=handle,
             name=team.card.name,
-            number=newest.number + 1 if newest else 1,
+            number=builder.saved.last_numbers.get(handle, 0) + 1,
             source=source,
             layout=request.layout,
             by=by,

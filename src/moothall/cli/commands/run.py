@@ -182,7 +182,7 @@ def branch(
     guidance: Annotated[str, typer.Argument(metavar="[GUIDANCE]", show_default=False)] = "",
     at: Annotated[
         int | None,
-        typer.Option(metavar="EVENT", help="By default, before the latest work of an author."),
+        typer.Option(metavar="EVENT", help="By default, just before the last draft."),
     ] = None,
     model: Model = None,
     budget: Limits = None,

@@ -77,8 +77,11 @@ def is_expected_in(answer: str, expected: str, goal: str) -> bool:
         given = find_result(answer, goal)
         return given is not None and is_same_result(given, wanted, goal, 1e-6)
     words = r"\s+".join(map(re.escape, _casefold(expected).split()))
+    if expected[:1].isdigit():  # it must not be the end of another number
+        words = rf"(?<![-\u2212.])(?<!\d[,' /]){words}"
     # Some scripts have no spaces, so only a word in ASCII has to stand alone.
-    return not words or bool(re.search(rf"(?<![a-z\d]){words}(?![a-z\d])", _casefold(answer)))
+    alone = rf"(?<![a-z\d]){words}(?![a-z\d]|(?<=\d)[.,]\d)"
+    return not words or bool(re.search(alone, _casefold(answer)))
 
 
 def word_overlap(answer: str, wanted: str) -> float:

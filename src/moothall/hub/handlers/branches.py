@@ -3,13 +3,13 @@
 from moothall.errors import Refusal
 from moothall.hub.handlers.caller import Caller
 from moothall.hub.handlers.lifecycle import require_may_run
-from moothall.hub.handlers.opening import digest_of_request, require_same_request
+from moothall.hub.handlers.opening import digest_of_request, find_team, require_same_request
 from moothall.hub.handlers.registry import ANYONE, PARTICIPANTS, Route, handles
 from moothall.hub.policy import admission, enforcement
 from moothall.protocol import requests
 from moothall.protocol.log.facts import artifacts_in
 from moothall.protocol.team.charter import Charter
-from moothall.protocol.team.owners import BUILDER_OWNER, UNLISTED_TEAMS
+from moothall.protocol.team.owners import UNLISTED_TEAMS
 from moothall.protocol.views.results import Offshoots, Summary
 from moothall.rules import commands
 from moothall.rules.deciders.branches import branch_point
@@ -37,7 +37,7 @@ async def open_branch(caller: Caller, request: requests.Branch) -> requests.Open
     if then.erased or then.missing_parts:
         raise Refusal("stale", "The room's workspace is erased or incomplete. Start a new room.")
     model = request.model or (then.branch.model if then.branch else "")
-    _require_same_agents(caller, then, model)
+    await _require_same_agents(caller, then, model)
 
     digests = {file.digest for event in events for file in artifacts_in(event.fact)}
     blobs = [await original.artifact(OVERSEER, digest) for digest in digests]
@@ -61,7 +61,9 @@ async def list_offshoots(caller: Caller, request: requests.ListOffshoots) -> Off
     room = await caller.visible_room(request.room)
     by = caller.principal
     found: list[Summary] = []
-    for summary in await logs.indexes.summaries_of(await logs.erasures.follow_ups(room.id)):
+    for summary in await logs.indexes.summaries_of(
+        await logs.erasures.follow_ups(room.id, cases=False)
+    ):
         if not summary.erased and (by.is_overseer or summary.asker == by.name):
             found.append(summary)
     return Offshoots(
@@ -84,7 +86,7 @@ def _require_branchable(caller: Caller, room: Room) -> None:
         raise Refusal("forbidden", f"{room.pause.by} has paused the room. Ask an admin first.")
 
 
-def _require_same_agents(caller: Caller, room: Room, model: str) -> None:
+async def _require_same_agents(caller: Caller, room: Room, model: str) -> None:
     """Refuse a branch whose agents could not be brought into a new room as they are."""
     directory = caller.hub.directory
     charter = room.charter
@@ -94,18 +96,18 @@ def _require_same_agents(caller: Caller, room: Room, model: str) -> None:
         if member.agent and not member.part and handle not in {*of_policy, *room.recruited}:
             user = charter.team_owner or room.asker
             admission.find_agent(directory.agents, member.agent, user)
-    models = _require_same_team(caller, charter, room.asker) if charter.team_handle else ()
+    models = await _require_same_team(caller, charter) if charter.team_handle else ()
     if model and model not in models:
         choice = f"Choose {' or '.join(models)}" if models else "Leave the model out"
         raise Refusal("invalid", f"{charter.team} does not offer {model:.100}. {choice}.")
 
 
-def _require_same_team(caller: Caller, charter: Charter, asker: str) -> tuple[str, ...]:
+async def _require_same_team(caller: Caller, charter: Charter) -> tuple[str, ...]:
     """Return the models that the hub's team offers. Refuse it if it has left or changed."""
-    user = BUILDER_OWNER if charter.team_handle == UNLISTED_TEAMS else asker
-    team = admission.find_agent(caller.hub.directory.agents, charter.team_handle, user)
+    is_unlisted = charter.team_handle == UNLISTED_TEAMS
+    name = charter.source if is_unlisted else charter.team_handle
+    team = await find_team(caller, name)
     is_unchanged = team.offer and team.offer.charter.source == charter.source
-    # The builder can run every version of its teams.
-    if team.owner != charter.team_owner or not (is_unchanged or team.owner == BUILDER_OWNER):
+    if team.owner != charter.team_owner or not is_unchanged:
         raise Refusal("conflict", f"The team {charter.team} has changed since. Start a new room.")
     return team.models

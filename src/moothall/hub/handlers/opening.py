@@ -51,7 +51,8 @@ async def open_room(caller: Caller, request: requests.Open | requests.Start) -> 
     parent: LiveRoom | None = None
     team: Registered | None = None
     if isinstance(request, requests.Start):
-        team = await _find_team(caller, request)
+        only_faces_checks = request.own_draft and not request.team
+        team = None if only_faces_checks else await find_team(caller, request.team)
     elif request.parent:
         parent, _ = await caller.leased_room(request.parent)
 
@@ -86,12 +87,15 @@ def require_same_request(room: LiveRoom, digest: str) -> None:
         raise Refusal("conflict", f"{why} Use a new key.")
 
 
-async def _find_team(caller: Caller, request: requests.Start) -> Registered | None:
+async def find_team(caller: Caller, name: str | None) -> Registered:
+    """Return the team or agent that the caller may ask by this name, or else the hub's lead."""
     hub = caller.hub
-    if request.team and ":" in request.team and hub.find_unlisted_team:
-        return await hub.find_unlisted_team(request.team, caller.principal)
-    team = offers.find_addressee(request, caller.principal, hub.directory.agents)
-    if team and hub.directory.is_locked_out(team.owner):
+    if name and ":" in name and hub.find_unlisted_team:
+        return await hub.find_unlisted_team(name, caller.principal)
+    agents = hub.directory.agents
+    asker = caller.principal.name
+    team = admission.find_agent(agents, name, asker) if name else admission.find_lead(agents)
+    if hub.directory.is_locked_out(team.owner):
         cause = f"{team.card.handle} cannot work, since {team.owner} has no valid token"
         raise Refusal("forbidden", f"{cause}. An admin can issue one.")
     return team

@@ -14,13 +14,6 @@ from moothall.protocol.work.terms import Terms
 from moothall.rules.flow.presets import FlowOptions, qav
 
 
-def find_addressee(request: requests.Start, asker: Principal, agents: Agents) -> Registered | None:
-    """Return the team or agent that is asked, or None for a draft that only faces checks."""
-    if request.team:
-        return admission.find_agent(agents, request.team, asker.name)
-    return None if request.own_draft else admission.find_lead(agents)
-
-
 def offer_for(
     request: requests.Start,
     addressee: Registered | None,

@@ -4,9 +4,8 @@ from functools import lru_cache
 from weakref import WeakValueDictionary
 
 from moothall.hub.rooms.live_room import LiveRoom, Notary, no_such_room
-from moothall.hub.rooms.team_state import TEAM_LOG_PREFIX, TeamState
+from moothall.hub.rooms.team_state import TeamState
 from moothall.protocol.link.notices import Delta
-from moothall.protocol.log.studies import STUDIES_LOG
 from moothall.protocol.team.cards import HUB
 from moothall.store.tables.logs import LogStore
 
@@ -25,7 +24,7 @@ class RoomCache:
 
     def get(self, room_id: str) -> LiveRoom:
         """Return the room as far as this process has read it, which may be not at all."""
-        if room_id in (HUB, STUDIES_LOG) or room_id.startswith(TEAM_LOG_PREFIX):
+        if room_id == HUB or ":" in room_id:  # the names of the hub's own logs
             raise no_such_room(room_id)
         room = self._rooms.get(room_id)
         if room is None:

@@ -83,7 +83,7 @@ class Branched(Fact):
     at: int
     """The number of the original's last event to be copied."""
     model: Identifier = Field("", exclude_if=not_)
-    """For a team on the hub: the model that its owner is to use in place of the team's own."""
+    """For a team on the hub: the model that its authors are to use in place of their own."""
 
 
 class Recalled(Fact):

@@ -83,7 +83,7 @@ class Branch(Request[Opening]):
     key: StepKey
     room: Identifier
     at: int | None = None
-    """The number of an event. By default, the point before the latest work of an author."""
+    """The number of an event. By default, the point just before the last draft."""
     model: Identifier = ""
     """For a team on the hub: one out of `list_branch_models`, in place of the team's own."""
 

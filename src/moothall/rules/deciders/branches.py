@@ -30,8 +30,8 @@ class _Point(NamedTuple):
 def branch_point(events: Sequence[Event], wanted: int | None) -> int:
     """Return the number of the last event to copy: the end of the step that `wanted` is in.
 
-    Nothing could follow a room's final step. For that, and by default, it is the start of the
-    latest work of an author.
+    Nothing could follow a room's final step. For that, and by default, it is the last point from
+    which an author went on: after its last use of a tool, or else at the start of its work.
     """
     if wanted is not None and not 1 <= wanted <= len(events):
         raise Refusal("invalid", f"The room has no event {wanted}. Name one up to {len(events)}.")
@@ -74,9 +74,14 @@ def _points_between_steps(events: Sequence[Event]) -> Iterator[_Point]:
         # A child room cannot be taken along half done, and would do all of its work again.
         awaits_child = any(child.work in room.jobs for child in room.children.values())
         if _ends_a_step(event, following) and not awaits_child:
-            lease = following.fact if following else None
-            is_authors = isinstance(lease, facts.Leased) and room.jobs[lease.work].is_authoring
-            yield _Point(event.seq, is_authors)
+            yield _Point(event.seq, _precedes_author(room, event, following))
+
+
+def _precedes_author(room: Room, event: Event, following: Event | None) -> bool:
+    match event.fact, following and following.fact:
+        case (facts.Observed(work=work), _) | (_, facts.Leased(work=work)):
+            return room.jobs[work].is_authoring
+    return False
 
 
 def _ends_a_step(event: Event, following: Event | None) -> bool:

@@ -7,7 +7,7 @@ body, so the log still folds and its chain still verifies.
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from moothall.protocol.log import facts, oversight, studies
+from moothall.protocol.log import facts, oversight, saved_teams, studies
 from moothall.protocol.log.events import Event
 from moothall.protocol.log.facts import Fact
 from moothall.protocol.values import digest_of, json_text
@@ -20,7 +20,7 @@ MEMORY_PREAMBLE = "You remember this, which may or may not apply."
 """Begins the thought that holds an agent's memories."""
 
 KINDS_WITH_SOURCES = frozenset(
-    {"recalled", "branched", "thought", "stored", "alerted", "assessed", "planned"}
+    {"recalled", "branched", "thought", "stored", "alerted", "assessed", "planned", "casesaved"}
 )
 """The kinds of event that say which rooms they copy from."""
 KINDS_WITH_COPIES = KINDS_WITH_SOURCES | {"given", "observed", "quarantined", "uploaded", "wrote"}
@@ -37,7 +37,9 @@ def sources_of(event: Event) -> set[str]:
     named: Sequence[str | None] = ()
     fact = event.fact
     match fact:
-        case facts.Recalled() | facts.Branched() | facts.Stored() | oversight.Alerted():
+        case facts.Recalled() | facts.Branched() | facts.Stored():
+            named = [fact.room]
+        case oversight.Alerted() | saved_teams.CaseSaved():
             named = [fact.room]
         case facts.Thought():
             named = fact.recalls
@@ -125,6 +127,8 @@ class ErasedContent:
                 return fact.model_copy(update={"assessment": assessment})
             case studies.Planned():
                 return plan_without(fact, self.rooms)
+            case saved_teams.CaseSaved() if fact.room in self.rooms:
+                return fact.model_copy(update={"expected": ERASED, "inputs": ()})
         return fact
 
     def _is_recalled_in(self, thought: facts.Thought) -> bool:

@@ -42,7 +42,8 @@ def build_brief(room: Room, job: Job) -> Brief:
         agent=member.agent,
         part=member.part,
         source=room.charter.source if member.part else "",
-        model=room.branch.model if member.part and room.branch else "",
+        # Checks and votes keep the models that the team's owner gave them.
+        model=room.branch.model if member.part and room.branch and job.is_authoring else "",
         description=member.description,
         askers=room.askers,
         kind="turn" if job.duty in ("turn", "poll") else "task",

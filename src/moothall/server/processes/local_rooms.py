@@ -9,7 +9,9 @@ import signal
 import sys
 from contextlib import suppress
 
+from moothall.errors import MoothallError
 from moothall.hub.rooms.live_room import LiveRoom
+from moothall.rules import commands
 from moothall.threads import spawn_task
 
 
@@ -20,13 +22,19 @@ class LocalRooms:
         self._tasks: set[asyncio.Task[None]] = set()
 
     def resume(self, room: LiveRoom) -> None:
-        if room.state.charter.origin:  # a room that was run from Python names no team file
-            spawn_task(self._tasks, _run_resume(room.id))
+        spawn_task(self._tasks, _resume_or_pause(room))
 
     async def close(self) -> None:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+
+
+async def _resume_or_pause(room: LiveRoom) -> None:
+    if room.state.charter.origin:  # a room that was run from Python names no team file
+        await _run_resume(room.id)
+        with suppress(MoothallError):
+            await room.submit(commands.AwaitHost())  # if its team could not be loaded
 
 
 async def _run_resume(room: str) -> None:

@@ -10,6 +10,7 @@ from fastapi import Depends, Request
 from moothall.client.redacting_link import RedactingLink
 from moothall.errors import Refusal
 from moothall.hub.session import Session
+from moothall.privacy.placeholders import find_codes
 from moothall.protocol import requests
 from moothall.protocol.link import notices
 from moothall.protocol.views.results import Result
@@ -37,4 +38,6 @@ async def read_result(session: Session, room: str, wait: float = 0) -> Result:
                 ):
                     pass
     result = await session.request(requests.ReadResult(room=room))
-    return await RedactingLink(session).read_result(room) if result.redacted else result
+    # A follow-up has the placeholders of the rooms before it, whether or not it redacts.
+    has_placeholders = result.redacted or find_codes(str([result.answer, result.questions]))
+    return await RedactingLink(session).read_result(room) if has_placeholders else result

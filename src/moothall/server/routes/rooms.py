@@ -63,7 +63,7 @@ class NewBranch(Value):
     model_config = ConfigDict(defer_build=False)
 
     at: int | None = None
-    """The number of an event. By default, the point before the latest work of an author."""
+    """The number of an event. By default, the point just before the last draft."""
     guidance: str = ""
     model: str = ""
     """For a team on the hub: one out of `/rooms/{room}/models`."""

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from moothall.protocol.log.events import Event
 from moothall.protocol.requests import ERASURES_PER_PAGE, erasure_digest
 from moothall.rules.governance import erasure
-from moothall.store.engine import Append, Engine, Rows, Statement
+from moothall.store.engine import Append, Engine, Rows, Statement, placeholders
 
 WHOLE_LOG = 0
 UNTRACED_SOURCE = ""
@@ -142,10 +142,15 @@ class Erasures:
         sql = "SELECT source FROM copies WHERE room = ? AND kind = 'read'"
         return await self._first_column(sql, reader)
 
-    async def follow_ups(self, room: str) -> list[str]:
-        """Return the rooms that carry on this room's conversation, its branches among them."""
-        sql = "SELECT DISTINCT room FROM copies WHERE source = ? AND kind IN (?, ?) ORDER BY room"
-        return await self._first_column(sql, room, "recalled", "branched")
+    async def record_case_run(self, run: str, case: str) -> None:
+        """Note that the room `run` was given the goal and the inputs of the room `case`."""
+        await self._engine.execute(_INSERT_COPY, [(case, run, WHOLE_LOG, "case")])
+
+    async def follow_ups(self, room: str, *, cases: bool = True) -> list[str]:
+        """Return the rooms that go on from this one, as its branches and its runs as a case do."""
+        kinds = ("recalled", "branched", *(["case"] if cases else []))
+        sql = f"SELECT room FROM copies WHERE source = ? AND kind IN ({placeholders(len(kinds))})"
+        return sorted(set(await self._first_column(sql, room, *kinds)))
 
     async def copies_of(self, room: str) -> list[Copy]:
         sql = "SELECT source, room, seq, settled FROM copies WHERE source = ?"
