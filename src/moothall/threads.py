@@ -88,7 +88,7 @@ def release_slot() -> None:
         slot.release()
 
 
-def spawn_task(tasks: set[asyncio.Task[None]], coroutine: Coroutine[Any, Any, None]) -> None:
+def spawn_task(tasks: set[asyncio.Task[T]], coroutine: Coroutine[Any, Any, T]) -> None:
     """Start a task, which stays in `tasks` for as long as it runs."""
     task = asyncio.create_task(coroutine)
     tasks.add(task)

@@ -136,16 +136,14 @@ async def test_another_process_cannot_renew_a_lease(bench):
     assert bench.dispatcher.timeouts.renew("bob/2", [lease]) == [lease]
 
 
-async def test_a_heartbeat_at_another_replica_counts_from_when_it_came(bench):
-    worker = bench.join()
-    await bench.open()
-    lease = await worker.next_lease()
-    bench.pass_time(8)
-    bench.dispatcher.timeouts.note_renewal(lease.room, lease.work, lease.fence, age=3)
-    bench.pass_time(LEASE_SECONDS - 3)
-    assert not worker.was_hung_up
-    bench.pass_time(1)
-    assert worker.was_hung_up
+async def test_a_room_that_is_given_up_frees_its_place_and_keeps_its_lease(bench):
+    worker = bench.join(capacity=1)
+    first = await bench.open("first")
+    await bench.open("second")
+    await worker.next_lease()
+    bench.dispatcher.give_up(first)
+    assert (await worker.notices.get()).lease.room == "second"
+    assert [job.holder for job in first.state.active_jobs] == ["bob/1"]
 
 
 async def test_a_stall_of_the_hub_is_not_held_against_a_holder(bench):
@@ -170,13 +168,6 @@ async def test_work_for_an_offline_agent_is_given_up_after_the_charters_patience
     assert await drops(room) == []
     bench.pass_time(1)
     assert [drop.cause for drop in await drops(room)] == ["absent"]
-
-
-async def test_work_for_an_agent_on_another_replica_keeps_waiting(bench):
-    bench.dispatcher.workers.served_elsewhere = {MEMBER.address}
-    room = await bench.open()
-    bench.pass_time(2 * PATIENCE)
-    assert await drops(room) == []
 
 
 async def test_a_quarantined_agent_is_given_no_work(bench):

@@ -1,9 +1,8 @@
 """One asker's backlog does not hold up another."""
 
-import asyncio
-
 import pytest
 from support.owners import Owner, serving
+from support.replicas import eventually
 
 from moothall import Completion
 from moothall.errors import Refusal
@@ -14,6 +13,10 @@ from moothall.protocol import requests
 async def hub():
     async with serving(rooms=10) as [hub]:
         yield hub
+
+
+def count_running(hub):
+    return hub.dispatcher.running_rooms.total() + hub.cluster.running_elsewhere.total()
 
 
 async def goals_in_turn(worker, count, move=None):
@@ -32,9 +35,7 @@ async def test_askers_take_turns_through_any_replica_and_each_keeps_its_order(sq
         for hub, name, count in ((one, "hog", 5), (other, "bob", 2), (other, "cy", 1)):
             for number in range(count):
                 await Owner(hub, name).open("a", f"{name}{number}")
-        async with asyncio.timeout(30):
-            while one.dispatcher.running_rooms.total() < 8:
-                await asyncio.sleep(0.01)
+        await eventually(lambda: count_running(one) == 8)
         goals = await goals_in_turn(worker, 8)
     assert goals == ["hog0", "bob0", "cy0", "hog1", "bob1", "hog2", "hog3", "hog4"]
 
@@ -48,9 +49,7 @@ async def test_a_free_place_goes_to_whoever_has_least_in_hand_on_all_replicas(sq
             await Owner(other, "hog").open("a", "hog")
         for _ in range(3):
             await Owner(other, "bob").open("a", "bob")
-        async with asyncio.timeout(30):
-            while one.dispatcher.running_rooms.total() < 8:
-                await asyncio.sleep(0.01)
+        await eventually(lambda: count_running(one) == 8)
         await quick.join("a")
         assert await goals_in_turn(quick, 4) == ["bob", "bob", "bob", "hog"]
 

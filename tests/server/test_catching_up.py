@@ -3,14 +3,13 @@
 import asyncio
 import os
 import signal
-import socket
-from contextlib import asynccontextmanager, closing
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
-import uvicorn
 from support.hub import Relay
 from support.postgres import query
+from support.replicas import eventually, served_hub
 
 import moothall
 from moothall import Team
@@ -22,30 +21,15 @@ from moothall.config.environment import Settings
 from moothall.errors import StoreError
 from moothall.hub import hub as hubs
 from moothall.hub.directory.principal import LOCAL_ADMIN, Principal
-from moothall.hub.dispatch import follower
 from moothall.hub.session import Session
 from moothall.protocol import requests
 from moothall.protocol.log.facts import Asked
-from moothall.server.app import create_app
 from moothall.store.tables.experience import ExperienceStore
 from moothall.teams.run.connect import connect
 
 
-@asynccontextmanager
-async def replica(url):
-    async with hubs.open_hub(Settings(db=url), lease_seconds=4) as hub:
-        await hub.serve()
-        listener = socket.create_server(("127.0.0.1", 0))
-        hub.port = listener.getsockname()[1]
-        app = create_app(hub, lambda: True, None)
-        server = uvicorn.Server(uvicorn.Config(app, lifespan="off", log_config=None))
-        serving = asyncio.create_task(server.serve([listener]))
-        try:
-            yield hub
-        finally:
-            hub.end_links()
-            server.should_exit = True
-            await serving
+def replica(url):
+    return served_hub(Settings(db=url), lease_seconds=4)
 
 
 async def ask(hub, request, name="ann", role="admin"):
@@ -64,12 +48,6 @@ async def token(hub, name):
     return (await hub.directory.issue(LOCAL_ADMIN, name, "agent", None)).secret
 
 
-async def eventually(condition):
-    async with asyncio.timeout(30):
-        while not condition():
-            await asyncio.sleep(0.01)
-
-
 def follow(client, room, seen):
     return asyncio.create_task(RoomHandle(client, room, RoomCallbacks(seen.append)).follow())
 
@@ -77,31 +55,30 @@ def follow(client, room, seen):
 def held_back(hub):
     """It learns nothing of others' writes, unless it asks, until the event is set."""
     released = asyncio.Event()
-    rows_since = hub.logs.rows_since
+    wait_for_writes = hub.engine.wait_for_writes
 
-    async def later(*arguments):
+    async def later():
         await released.wait()
-        return await rows_since(*arguments)
+        await wait_for_writes()
 
-    hub.logs.rows_since = later
+    hub.engine.wait_for_writes = later
     return released
 
 
-async def test_a_lease_holds_on_a_replica_that_has_not_heard_of_its_room(postgres):
+async def test_a_lease_holds_when_its_holder_comes_back_through_another_replica(postgres):
     calls = []
 
     async def a(work):
         calls.append(work.room)
-        await asyncio.sleep(2.2)  # two heartbeats
+        await asyncio.sleep(4.4)  # longer than a lease
         return "done"
 
     async with replica(postgres) as one, replica(postgres) as other:
         with closing(Relay(one.port, other.port)) as balancer:
             access = {"hub": balancer.url, "token": await token(one, "bob")}
             joined = asyncio.create_task(moothall.join(moothall.agent(a), **access))
-            await eventually(lambda: one.dispatcher.workers.addresses)
-            held_back(other)
-            room = one.rooms.get(await opened(one))
+            await eventually(lambda: one.dispatcher.workers.is_online("bob/a"))
+            room = await one.rooms.load(await opened(one))
             await eventually(lambda: calls)
             balancer.cut()
             await eventually(lambda: room.state.status != "running")
@@ -124,7 +101,7 @@ async def test_a_link_that_holds_a_lease_dials_again_well_within_it(postgres, mo
         with closing(Relay(hub.port)) as relay:
             access = {"hub": relay.url, "token": await token(hub, "bob")}
             joined = asyncio.create_task(moothall.join(moothall.agent(a), **access))
-            await eventually(lambda: hub.dispatcher.workers.addresses)
+            await eventually(lambda: hub.dispatcher.workers.is_online("bob/a"))
             await opened(hub)
             await eventually(lambda: calls)
         await eventually(lambda: len(pauses) > 5)
@@ -133,8 +110,7 @@ async def test_a_link_that_holds_a_lease_dials_again_well_within_it(postgres, mo
         await asyncio.wait([joined])
 
 
-async def test_a_replica_catches_up_past_a_room_that_has_been_erased_since(postgres, monkeypatch):
-    monkeypatch.setattr(follower, "_ROWS_PER_READ", 3)
+async def test_a_replica_catches_up_past_a_room_that_has_been_erased_since(postgres):
     async with replica(postgres) as one, replica(postgres) as other:
         released = held_back(other)
         room = await opened(one)
@@ -206,11 +182,11 @@ async def test_a_room_that_is_found_damaged_on_dialling_again_stops_no_other(pos
 
 
 async def test_starting_and_keeping_vectors_wait_for_no_other_replica(postgres):
-    async with replica(postgres) as one, one._engine.exclusive_transaction():
+    async with replica(postgres) as one, one.engine.exclusive_transaction():
         other = hubs.open_hub(Settings(db=postgres))
         async with asyncio.timeout(9), other as hub:  # PostgreSQL takes the lock back after 10
-            await ExperienceStore(hub._engine).save_vectors("m", {"text": b"vector"})
-            assert await ExperienceStore(hub._engine).vectors("m", ["text"]) == {"text": b"vector"}
+            await ExperienceStore(hub.engine).save_vectors("m", {"text": b"vector"})
+            assert await ExperienceStore(hub.engine).vectors("m", ["text"]) == {"text": b"vector"}
 
 
 async def test_a_link_that_breaks_just_as_it_is_closed_stays_closed(postgres, monkeypatch):
@@ -230,12 +206,12 @@ async def test_a_link_that_breaks_just_as_it_is_closed_stays_closed(postgres, mo
 
 async def test_a_listening_connection_that_goes_silent_is_replaced(postgres):
     async with replica(postgres) as hub:
-        await eventually(lambda: hub._engine._listener)
-        silent = hub._engine._listener
+        await eventually(lambda: hub.engine._listener)
+        silent = hub.engine._listener
         backend = silent.get_server_pid()
         os.kill(backend, signal.SIGSTOP)
         try:
-            await eventually(lambda: hub._engine._listener not in (None, silent))
+            await eventually(lambda: hub.engine._listener not in (None, silent))
         finally:
             os.kill(backend, signal.SIGCONT)
         assert silent.is_closed()

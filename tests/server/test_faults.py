@@ -102,8 +102,8 @@ def test_blocking_code_does_not_stop_heartbeats(start_hub, spawn):
     blocked = time.monotonic()
 
     def has_beaten_since_blocking(hub):
-        ages = [age for *_, age in hub.dispatcher.timeouts.renewals()]
-        return ages and time.monotonic() - ages[0] > blocked + 1
+        [driven] = hub.dispatcher._rooms.values()
+        return any(work.last_heard > blocked + 1 for work in driven.open_work.values())
 
     until(lambda: hub.inspect(has_beaten_since_blocking))
     Path("go").touch()

@@ -41,7 +41,9 @@ def replicas(spawn, postgres, tmp_path, lease_seconds):
 def threaded_replicas(start_hub, postgres, lease_seconds, monkeypatch):
     """For the tests that kill neither."""
     monkeypatch.setenv("MOOTHALL_DB", postgres)
-    return [start_hub(lease_seconds=lease_seconds) for _ in range(2)]
+    both = [start_hub(lease_seconds=lease_seconds) for _ in range(2)]
+    until(lambda: both[0].inspect(lambda hub: len(hub.cluster.membership.members) == 2))
+    return both
 
 
 def test_replicas_are_one_hub(replicas, subtests):

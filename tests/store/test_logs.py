@@ -11,6 +11,7 @@ from moothall.config.environment import Settings
 from moothall.protocol import requests
 from moothall.protocol.log.events import Entry, LogHead, chain_entry
 from moothall.protocol.log.facts import Asked
+from moothall.protocol.requests import Audit
 from moothall.store.connect import open_engine
 from moothall.store.tables.logs import LogStore
 from moothall.testing import ScriptedModel
@@ -43,7 +44,7 @@ async def test_of_rival_appends_one_is_stored_whole_and_the_others_not_at_all(wr
     won = await asyncio.gather(*(w.append(e, {name: b"x"}) for w, e, name in rivals))
     winners = [rival for rival, stored in zip(rivals, won, strict=True) if stored]
     assert [await writers[0].read(f"r{room}") for room in range(rooms)] == [w[1] for w in winners]
-    assert len(await writers[1].rows_since(0, 1000)) == 2 * rooms
+    assert len((await writers[1].search(Audit(limit=1000))).events) == 2 * rooms
 
 
 async def test_an_append_that_loses_leaves_no_file(writers, sql):
@@ -70,11 +71,12 @@ async def test_a_cursor_misses_nothing_that_writers_commit_at_once(writers):
     done = False
     while not done:
         done = writing.done()
-        seen += await writers[0].rows_since(cursor, 1000)
-        cursor = seen[-1][0] if seen else 0
+        page = await writers[0].search(Audit(after=cursor, limit=1000))
+        seen += page.events
+        cursor = page.last
         await asyncio.sleep(0)
     await writing
-    assert [row[2] for row in seen if row[1] == "r3"] == list(range(1, 41))
+    assert [event.seq for event in seen if event.room == "r3"] == list(range(1, 41))
     assert len(seen) == 240
 
 

@@ -7,7 +7,6 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from moothall import Completion
 from moothall.config.environment import Settings
 from moothall.hub.directory.principal import Principal
-from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
 from moothall.protocol import requests
 from moothall.protocol.limits import HubLimits
@@ -15,16 +14,19 @@ from moothall.protocol.link.notices import Assignment
 from moothall.protocol.log.facts import Asked
 from moothall.protocol.team.charter import Charter, GateCheck, Member
 from moothall.rules.flow.presets import FlowOptions, qav
+from support.replicas import served_hub, until_all_agree
 
 
 @asynccontextmanager
 async def serving(count=1, **limits):
     """Yield `count` hubs on the test's store."""
     async with AsyncExitStack() as stack:
-        hubs = []
-        for _ in range(count):
-            hubs.append(await stack.enter_async_context(open_hub(Settings(), HubLimits(**limits))))
-            await hubs[-1].serve()
+        hubs = [
+            await stack.enter_async_context(served_hub(Settings(), HubLimits(**limits)))
+            for _ in range(count)
+        ]
+        if hubs[0].engine.is_shared:
+            await until_all_agree(*hubs)
         yield hubs
 
 

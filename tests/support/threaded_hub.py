@@ -5,25 +5,21 @@ validator has to start an interpreter, and a test can look into it and move its 
 """
 
 import asyncio
-import socket
 import threading
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
-
-import uvicorn
 
 from moothall import Team
 from moothall.checks.stock_validator import StockValidator
 from moothall.client.address import HubAddress
 from moothall.config.environment import Settings
 from moothall.hub.directory.principal import LOCAL_ADMIN
-from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
 from moothall.protocol import requests
-from moothall.protocol.limits import MB, HubLimits
-from moothall.server.app import create_app
+from moothall.protocol.limits import HubLimits
 from moothall.teams.join import serve_agents
 from support.hub import RunningHub
+from support.replicas import served_hub
 
 
 @contextmanager
@@ -54,12 +50,9 @@ class ThreadedHub(RunningHub):
         self._teams = teams
         self._checks = checks
         self._policy = policy
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self._listener.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self.port}"
         self._started = Future()
-        opening = open_hub(Settings(home=home), HubLimits(**limits), lease_seconds)
-        self._thread = threading.Thread(target=self._run, args=(opening, names), daemon=True)
+        opening = served_hub(Settings(home=home), HubLimits(**limits), lease_seconds, names)
+        self._thread = threading.Thread(target=self._run, args=(opening,), daemon=True)
         self._thread.start()
         self._started.result(120)
 
@@ -81,30 +74,21 @@ class ThreadedHub(RunningHub):
     def _call(self, step):
         return asyncio.run_coroutine_threadsafe(step, self._loop).result(60)
 
-    def _run(self, opening, names):
+    def _run(self, opening):
         try:
-            asyncio.run(self._serve(opening, names))
+            asyncio.run(self._serve(opening))
         except BaseException as error:
             if self._started.done():
                 raise
             self._started.set_exception(error)
 
-    async def _serve(self, opening, names):
+    async def _serve(self, opening):
         self._loop = asyncio.get_running_loop()
         self._stop = asyncio.Event()
         async with opening as self._hub:
             await self._set_up(self._hub)
-            config = uvicorn.Config(
-                create_app(self._hub, lambda: True, names),
-                lifespan="off",
-                log_config=None,
-                access_log=False,
-                ws_max_size=int(self._hub.limits.message_mb * MB),
-                ws_per_message_deflate=False,
-                timeout_graceful_shutdown=1,
-            )
-            server = uvicorn.Server(config)
-            serving = asyncio.create_task(server.serve([self._listener]))
+            self.port = self._hub.port
+            self.url = f"http://127.0.0.1:{self.port}"
             agents = [await self._join(StockValidator(), "validator")]
             agents += [await self._join(Team.load(team), "teams") for team in self._teams]
             self._started.set_result(None)
@@ -113,14 +97,10 @@ class ThreadedHub(RunningHub):
             for task in agents:
                 task.cancel()
             await asyncio.wait(agents)
-            self._hub.end_links()
-            server.should_exit = True
-            await serving
 
     async def _set_up(self, hub):
         if self._checks is not None:
             hub.default_checks = [check.terms() for check in self._checks]
-        await hub.serve()
         await hub.directory.issue_first_admin()
         if self._policy is not None:
             with Session(hub, LOCAL_ADMIN) as session:

@@ -28,20 +28,14 @@ class HubAddress:
         url = url or settings.hub
         if not url:
             return None
-        try:
-            parts = urlsplit(url)
-            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            is_valid = False
-        if not is_valid:
-            raise SetupError(f"'{url}' is not a hub's address. Write it as http://HOST:8470.")
+        url = hub_url(url)
         token = (token or settings.token or "").strip()
         if not (token.isascii() and token.isprintable() and token):
             raise SetupError(
                 "The hub needs a token. Set MOOTHALL_TOKEN to one from `moothall token create` on "
                 "the hub's machine."
             )
-        return cls(url.rstrip("/"), token, settings.ca_file)
+        return cls(url, token, settings.ca_file)
 
     @property
     def link_url(self) -> str:
@@ -72,3 +66,15 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def hub_url(url: str) -> str:
+    """Return the URL without a final slash. Raise SetupError if it cannot be a hub's."""
+    try:
+        parts = urlsplit(url)
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid:
+        raise SetupError(f"'{url}' is not a hub's address. Write it as http://HOST:8470.")
+    return url.rstrip("/")

@@ -4,20 +4,18 @@ import asyncio
 import itertools
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from typing import Any, cast
 
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import to_json
+from pydantic import ValidationError
 from websockets import ConnectionClosed
 from websockets.asyncio.client import ClientConnection
 
-from moothall.errors import MoothallError, Refusal, StoreDamaged, StoreError
+from moothall.errors import Refusal
 from moothall.protocol.limits import MB
 from moothall.protocol.link.frames import FROM_HUB, encode, pack_frames, require_within_limits
 from moothall.protocol.link.notices import FromHub, Granted, Notice, Refused, Welcome
+from moothall.protocol.link.replies import error_for, value_of
 from moothall.protocol.requests import R, Request, Stream
-from moothall.protocol.values import STRICT
 
 
 class ConnectionLost(Exception):
@@ -57,12 +55,8 @@ class Connection:
         if answer is None:
             raise ConnectionLost
         if isinstance(answer, Refused):
-            raise _error_for(answer)
-        if answer.value is None:
-            return cast(R, None)
-        return cast(
-            R, _reply_adapter(type(request)).validate_json(to_json(answer.value), extra="ignore")
-        )
+            raise error_for(answer)
+        return value_of(answer, request)
 
     async def listen(self, on_notice: Callable[[Notice], None]) -> None:
         """Receive replies and notices, and send requests, until ConnectionClosed is raised."""
@@ -117,21 +111,3 @@ def _parse_message(line: bytes) -> FromHub | None:
         if problem["type"] == "union_tag_invalid" and not problem["loc"]:
             return None
         raise
-
-
-@cache
-def _reply_adapter(request: type[Request[Any]]) -> TypeAdapter[Any]:
-    reply = request.reply_type()
-    return TypeAdapter(reply, config=STRICT if reply is bytes else None)
-
-
-def _error_for(refused: Refused) -> MoothallError:
-    match refused.code:
-        case "unavailable":
-            return StoreError(refused.message)
-        case "damaged":
-            return StoreDamaged(refused.message)
-        case "internal":
-            return MoothallError(refused.message)
-        case code:
-            return Refusal(code, refused.message)

@@ -6,18 +6,19 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NoReturn, cast
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from moothall.config.environment import Settings
 from moothall.errors import Refusal, StoreError
 from moothall.hub.clock import TICK_SECONDS, now_ms
+from moothall.hub.cluster import Cluster
 from moothall.hub.directory.directory import Directory
 from moothall.hub.directory.principal import Principal
 from moothall.hub.directory.records import Records
+from moothall.hub.directory.team_versions import TeamVersions
 from moothall.hub.dispatch.dispatcher import Dispatcher
 from moothall.hub.dispatch.follower import StoreFollower
 from moothall.hub.dispatch.presence import Presence
-from moothall.hub.dispatch.replicas import Replicas
 from moothall.hub.dispatch.work import WorkerLink
 from moothall.hub.policy.quotas import Quotas
 from moothall.hub.privacy.eraser import Eraser
@@ -26,7 +27,7 @@ from moothall.hub.rooms.cache import RoomCache
 from moothall.hub.rooms.child_rooms import ChildRooms
 from moothall.hub.rooms.live_room import LiveRoom
 from moothall.protocol.limits import HubLimits
-from moothall.protocol.link.notices import Delta, Removed
+from moothall.protocol.link.notices import Removed
 from moothall.protocol.log.directory import Listing, Registered
 from moothall.protocol.log.events import LogHead
 from moothall.protocol.log.receipts import Receipt
@@ -42,10 +43,8 @@ from moothall.store.tables.originals import HubOriginals
 
 if TYPE_CHECKING:
     from moothall.hub.directory.discovery import Discovery
-    from moothall.store.postgres.engine import PostgresEngine
 
 _TICKS_PER_EXPIRY_CHECK = 10
-_TICKS_PER_ROOM_SCAN = 50
 
 
 class Hub:
@@ -74,9 +73,11 @@ class Hub:
         self.dispatcher: Dispatcher = Dispatcher(
             lease_seconds, self.child_rooms.sync_soon, self.directory.oversight.quarantined
         )
+        self.cluster = Cluster(self.dispatcher)
         self.follower = StoreFollower(
-            engine, self.logs, self.rooms, self.directory, self.dispatcher
+            engine, self.logs, self.rooms, self.directory, self.dispatcher, self._owns
         )
+        self.team_versions = TeamVersions(self.directory, self.dispatcher.workers, limits)
         self.presence = Presence(engine, self.dispatcher)
         self.redaction = Redaction(HubOriginals(engine, settings, self.logs.quota))
         self.eraser = Eraser(
@@ -84,9 +85,8 @@ class Hub:
         )
         self.directory.on_leave = self._retire_agent
 
-        self._engine = engine
+        self.engine = engine
         self._settings = settings
-        self._replicas: Replicas | None = None
         self._serving_all: dict[str, tuple[WorkerLink, int]] = {}
         self.directory.card_watchers.append(self._serve_new_agent)
         self._background: list[asyncio.Task[NoReturn]] = []
@@ -97,13 +97,13 @@ class Hub:
         from moothall.hub.directory.discovery import Discovery
         from moothall.hub.directory.indexers import Indexers
 
-        indexers = Indexers(self.directory, ExperienceStore(self._engine), self._settings)
+        indexers = Indexers(self.directory, ExperienceStore(self.engine), self._settings)
         is_online = self.dispatcher.workers.is_online
         return Discovery(self.directory, indexers, self.records, is_online, self.listing)
 
     @property
     def reaches_store(self) -> bool:
-        return self.follower.can_read and (self._replicas is None or self._replicas.is_healthy)
+        return self.follower.can_read and self.cluster.is_healthy
 
     def listing(self, agent: Registered, viewer: str) -> Listing:
         """Return the agent's card, with its status and its record as the viewer sees it."""
@@ -131,30 +131,26 @@ class Hub:
             self._serving_all.pop(owner, None)
         for agent in self.directory.agents.values():
             if agent.owner == owner:
-                self.dispatcher.serve(link, agent.address, capacity)
-
-    def stream(self, delta: Delta) -> None:
-        """Pass streamed text to the watches of its room, on every replica."""
-        self.rooms.send_delta(delta)
-        if self._replicas:
-            self._replicas.stream(delta)
+                self.cluster.serve(link, agent.address, capacity)
 
     async def start(self) -> None:
         """Start enforcing deadlines, following the store and finishing erasures."""
-        cursor = await self.logs.newest_number()
         await self._end_overdue_waits()
         await self.eraser.start()
-        self._run_in_background(self._run_clock(), self.follower.run(cursor), self.eraser.run())
+        self.run_in_background(self._run_clock(), self.follower.run(), self.eraser.run())
 
     async def serve(self) -> None:
-        """Start driving every running room, except those that were opened without a hub."""
-        self.follower.drives_all_rooms = True
+        """Start driving its running rooms, except those that were opened without a hub."""
+        self.follower.is_serving = True
         await self.directory.catch_up()
-        await self.follower.drive_running_rooms(logging.ERROR)
-        if self._engine.is_shared:
-            postgres = cast("PostgresEngine", self._engine)
-            self._replicas = Replicas(postgres, self.dispatcher, self.rooms.send_delta)
-            self._run_in_background(self._replicas.run_exchanges(), self._replicas.run_streaming())
+        await self.follower.drive_own_rooms(logging.ERROR)
+
+    def run_in_background(
+        self, *loops: Coroutine[Any, Any, NoReturn]
+    ) -> list[asyncio.Task[NoReturn]]:
+        tasks = list(map(asyncio.create_task, loops))
+        self._background += tasks
+        return tasks
 
     async def raise_when_broken(self) -> None:
         """Wait for a background task to fail, and raise its error, so that it is not missed."""
@@ -173,8 +169,8 @@ class Hub:
         await self.dispatcher.close()
         await self.child_rooms.close()
 
-    def _run_in_background(self, *loops: Coroutine[Any, Any, NoReturn]) -> None:
-        self._background += map(asyncio.create_task, loops)
+    async def _owns(self, room: str) -> bool:
+        return await self.cluster.owns(room)
 
     def _sign_receipt(self, room: Room, head: LogHead) -> Receipt | None:
         receipt = build_receipt(room, head, self.directory.certificates.for_receipt(room))
@@ -184,13 +180,13 @@ class Hub:
         agent = self.directory.agents.get(handle)
         if agent and agent.owner in self._serving_all:
             link, capacity = self._serving_all[agent.owner]
-            self.dispatcher.serve(link, agent.address, capacity)
+            self.cluster.serve(link, agent.address, capacity)
 
     def _retire_agent(self, agent: Registered) -> None:
-        self.dispatcher.workers.retire(agent.address, Removed(handle=agent.card.handle))
+        self.cluster.retire(agent.address, Removed(handle=agent.card.handle))
 
     async def _run_clock(self) -> NoReturn:
-        """Enforce deadlines. Every process does, and the conditional append lets one succeed."""
+        """Enforce deadlines. Where several processes do, the conditional append lets one win."""
         ticks = itertools.count(1)
         while True:
             tick = next(ticks)
@@ -199,18 +195,16 @@ class Hub:
             if tick % _TICKS_PER_EXPIRY_CHECK == 0:
                 self._end_links_of_invalid_tokens()
                 await self._end_overdue_waits()
-            # The scan finds a room that nobody drives, as when its opening was cut short.
-            if tick % _TICKS_PER_ROOM_SCAN == 0 and self.follower.drives_all_rooms:
-                with suppress(StoreError):
-                    await self.follower.drive_running_rooms()
+                await self.team_versions.replace_unserved_cards()
 
     async def _end_overdue_waits(self) -> None:
         """End the waiting rooms whose deadline has passed. Only the store knows of those."""
         with suppress(StoreError):
             for room_id in await self.logs.indexes.overdue(now_ms()):
                 with suppress(StoreError):
-                    room = await self.rooms.load(room_id)
-                    await room.submit(commands.Tick())
+                    if await self._owns(room_id):
+                        room = await self.rooms.load(room_id)
+                        await room.submit(commands.Tick())
 
     def _end_links_of_invalid_tokens(self) -> None:
         for principal, links in list(self.links.items()):

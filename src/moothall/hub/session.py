@@ -5,6 +5,7 @@ from typing import Self, cast
 
 from moothall.errors import MoothallError, Refusal
 from moothall.hub import handlers
+from moothall.hub.cluster import ClientLink
 from moothall.hub.directory.principal import Principal
 from moothall.hub.dispatch.work import WorkerLink
 from moothall.hub.hub import Hub
@@ -26,8 +27,10 @@ class Session:
         # The log shows holders, so it must not show what would let another process pass for one.
         process = sha256((instance or secrets.token_hex(16)).encode())[:12]
         worker = WorkerLink(f"{principal.name}/{process}", self.outbox.put, self.end)
-        watches = Watches(hub.rooms, hub.presence, principal, worker.holder, self.outbox)
-        self._caller = handlers.Caller(hub, principal, worker, watches)
+        self._link = ClientLink(principal, worker, self.outbox)
+        self._watches = Watches(hub.rooms, hub.presence, principal, worker.holder, self.outbox)
+        self._caller = handlers.Caller(hub, principal, worker, self._watches)
+        hub.cluster.connect(self._link)
 
     def __enter__(self) -> Self:
         hub = self._hub
@@ -53,7 +56,8 @@ class Session:
 
     async def request(self, request: Request[R]) -> R:
         self._hub.directory.require_valid(self._principal)
-        return await handlers.handle(self._caller, request)
+        forwarded = self._hub.cluster.forward(self._link, request)
+        return await (forwarded or handlers.handle(self._caller, request))
 
     async def receive(self) -> Notice:
         # Only a link over a socket puts replies in the outbox.
@@ -62,5 +66,5 @@ class Session:
     def end(self, reason: MoothallError | None = None) -> None:
         """Send nothing more, and make `receive` raise the reason."""
         self.outbox.close(reason or Refusal("stale", "The link has closed."))
-        self._hub.dispatcher.workers.disconnect(self._caller.worker)
-        self._caller.watches.stop_all()
+        self._hub.cluster.disconnect(self._link.worker)
+        self._watches.stop_all()

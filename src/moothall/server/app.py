@@ -15,6 +15,7 @@ from starlette.types import ASGIApp
 import moothall.builder.handlers
 import moothall.studies  # noqa: F401  (these two register their requests and routes)
 from moothall.errors import MoothallError, Refusal, RefusalCode
+from moothall.hub.cluster import REPLICA_PATH
 from moothall.hub.hub import Hub
 from moothall.protocol.link.notices import Refused
 from moothall.server.console import assets
@@ -24,6 +25,7 @@ from moothall.server.routes import declared, openai, oversight, rooms, sign_in
 from moothall.server.routes.dependencies import API_PREFIX
 from moothall.server.routes.lazy_bridge import LazyBridge
 from moothall.server.routes.metrics import Metrics
+from moothall.server.routes.replicas import serve_replica
 from moothall.server.routes.websocket import serve_link
 
 
@@ -45,6 +47,7 @@ def create_api(hub: Hub, is_ready: Callable[[], bool]) -> FastAPI:
         )
     app.add_api_route("/metrics", Metrics(hub).serve, dependencies=[bearer], name="metrics")
     app.add_api_websocket_route(f"{API_PREFIX}/link", serve_link)
+    app.add_api_websocket_route(REPLICA_PATH, serve_replica)
     app.include_router(openai.router, dependencies=[bearer])
     app.router.routes += [
         *assets.asset_routes(),

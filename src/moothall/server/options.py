@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from moothall.client.address import is_loopback
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.team.policy import Policy
 from moothall.protocol.work.terms import Terms
+
+_FAR_AWAY = {"0.0.0.0": "192.0.2.1", "::": "2001:db8::1"}
+"""For each way to listen on all addresses, one that is reserved for documentation."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class ServeOptions:
     port: int = 0
     names: Sequence[str] = ()
     """Host names that the hub goes by, besides its addresses."""
+    replica_url: str | None = None
+    """Where other replicas reach this one, if that is not the address that it listens on."""
     teams: Sequence[str] = ()
     model: str | None = None
     """The judge's. With one, there is also a lead for goals that name no team."""
@@ -52,8 +58,20 @@ class ServeOptions:
     def url(self, listener: socket.socket) -> str:
         """Return the address at which this machine reaches the hub."""
         host, port = listener.getsockname()[:2]
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        return self._url_at({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
+
+    def own_url(self, listener: socket.socket) -> str:
+        """Return the address at which other replicas reach this one."""
+        if self.replica_url:
+            return self.replica_url
+        host, port = listener.getsockname()[:2]
+        if host in _FAR_AWAY:
+            # Connecting a UDP socket sends nothing. It only picks the address of the default route.
+            with socket.socket(listener.family, socket.SOCK_DGRAM) as probe, suppress(OSError):
+                probe.connect((_FAR_AWAY[host], 9))
+                return self._url_at(probe.getsockname()[0], port)
+        return self.url(listener)
+
+    def _url_at(self, host: str, port: int) -> str:
         scheme = "https" if self.certificate else "http"
-        if ":" in host:
-            host = f"[{host}]"
-        return f"{scheme}://{host}:{port}"
+        return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"

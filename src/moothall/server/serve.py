@@ -8,7 +8,7 @@ import socket
 import ssl
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AsyncExitStack, contextmanager
 
 import uvicorn
 
@@ -16,7 +16,7 @@ from moothall.builder.builder import enable_builder
 from moothall.builder.offer import BuilderOffer
 from moothall.client.address import is_loopback
 from moothall.config.environment import Settings
-from moothall.errors import SetupError
+from moothall.errors import SetupError, require_extra
 from moothall.hub.directory.principal import LOCAL_ADMIN
 from moothall.hub.hub import Hub, open_hub
 from moothall.hub.session import Session
@@ -62,11 +62,19 @@ async def _serve(options: ServeOptions, settings: Settings, listener: socket.soc
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
 
-    async with open_hub(settings, options.limits, options.lease_seconds) as hub:
+    async with (
+        open_hub(settings, options.limits, options.lease_seconds) as hub,
+        AsyncExitStack() as as_replica,
+    ):
         if options.checks is not None:
             hub.default_checks = options.checks
         if options.has_builder:
             await enable_builder(hub, BuilderOffer.load(options.builder, options.model))
+        if hub.engine.is_shared:
+            require_extra("postgres", "msgpack")
+            from moothall.replicas.replica import join_replicas
+
+            await as_replica.enter_async_context(join_replicas(hub, options.own_url(listener)))
         await hub.serve()
         if options.policy is not None:
             with Session(hub, LOCAL_ADMIN) as session:
@@ -83,7 +91,7 @@ async def _serve(options: ServeOptions, settings: Settings, listener: socket.soc
         gc.freeze()
         gc.set_threshold(50_000)
         serving = asyncio.create_task(server.serve([listener]))
-        supervising = asyncio.create_task(supervisor.run())
+        supervising = asyncio.create_task(_supervise(hub, supervisor))
         announcing = asyncio.create_task(_announce(hub, supervisor, url, options.on_console_link))
         stopped = asyncio.create_task(stop.wait())
         broken = asyncio.create_task(hub.raise_when_broken())
@@ -96,10 +104,16 @@ async def _serve(options: ServeOptions, settings: Settings, listener: socket.soc
         await asyncio.wait([supervising])
         await local_rooms.close()
         hub.end_links()
+        await as_replica.aclose()
         server.should_exit = True
         await serving
         for ended in done:
             ended.result()
+
+
+async def _supervise(hub: Hub, supervisor: Supervisor) -> None:
+    await hub.cluster.wait_until_joined()
+    await supervisor.run()
 
 
 def _configure(options: ServeOptions, hub: Hub, supervisor: Supervisor) -> uvicorn.Config:

@@ -44,6 +44,8 @@ class Append(NamedTuple):
     first: int
     last: int
     rows: Rows
+    is_news: bool = True
+    """Whether other processes should hear of it at once. A room's own driver tells nobody."""
 
 
 class Locks(Protocol):
@@ -55,7 +57,7 @@ class Locks(Protocol):
 
 
 class Engine(Protocol):
-    """A hub's database. Rows are numbered in commit order, so a number is a cursor."""
+    """A hub's database."""
 
     cipher: Cipher
     signer: Signer
@@ -74,10 +76,16 @@ class Engine(Protocol):
     async def execute(self, statement: Statement, rows: Sequence[tuple[Any, ...]]) -> None:
         """Run a statement that belongs to no append."""
 
-    async def wait_for_writes(self) -> int:
-        """Wait until other processes may have written.
+    async def wait_for_writes(self) -> None:
+        """Wait until other processes may have written, and for a few seconds at most."""
 
-        Return an event's number up to which they are known not to have, or 0.
+    async def last_events(self, logs: Sequence[str]) -> Sequence[tuple[str, int]]:
+        """Return each of these logs that exists, with the `seq` of its last event."""
+
+    async def settled_number(self, table: str, after: int = 0) -> int:
+        """Return the number of the table's last row, once no row before it is yet to be committed.
+
+        So a reader that pages up to that number misses nothing. It has read the rows up to `after`.
         """
 
     async def scrub(self) -> None:
@@ -110,9 +118,3 @@ def where_clause(conditions: Mapping[str, object]) -> tuple[str, list[object]]:
 def placeholders(count: int) -> str:
     """Return `?, ?, ?` for a list of this many values."""
     return ", ".join("?" * count)
-
-
-async def newest_row_number(engine: Engine, table: str) -> int:
-    """Return the number of the table's last row, or 0."""
-    [[newest]] = await engine.query(f"SELECT coalesce(max(number), 0) FROM {table}")
-    return int(newest)

@@ -192,6 +192,9 @@ MIGRATIONS: list[list[str]] = [
         ),
     ],
     [],  # the event `branched`, and the builder's log
+    [  # with further rows of sums in `storage`
+        f"{_POSTGRES_ONLY}ALTER TABLE replicas ADD COLUMN url text, ADD COLUMN since timestamptz",
+    ],
 ]
 
 ENCRYPTED_COLUMNS: Columns = {

@@ -15,9 +15,11 @@ from moothall.errors import Refusal, StoreError
 from moothall.hub.dispatch.queues import FairQueues, Lane
 from moothall.hub.dispatch.timeouts import Timeouts
 from moothall.hub.dispatch.work import (
+    Backlog,
     DrivenRoom,
     DrivenRooms,
     OpenWork,
+    Places,
     WorkerLink,
     address_for,
     lane_for,
@@ -57,6 +59,8 @@ class Dispatcher:
         self.timeouts = Timeouts(self._rooms, self.workers, lease_seconds, quarantined, clock)
         self.running_rooms: Counter[tuple[str, ...]] = Counter()
         """How many rooms are running, by their `askers`."""
+        self.on_demand_change: Callable[[str], None] = lambda address: None
+        """Called when work at an address may have begun, ended or been queued."""
         self._on_update = on_update
         self._quarantined = quarantined
         self._queues: FairQueues[OpenWork] = FairQueues()
@@ -66,7 +70,7 @@ class Dispatcher:
 
     def drive(self, room: LiveRoom) -> None:
         """Hand out the room's work and enforce its deadlines, until it stops running."""
-        if self.is_driving(room) or room.state.status != "running":
+        if self.is_driving(room.id) or room.state.status != "running":
             return
         span = traces.RoomSpan(room.id, room.state.charter.team, room.traceparent)
         self._rooms[room.id] = DrivenRoom(room, span)
@@ -75,26 +79,72 @@ class Dispatcher:
         room.driver = self
         self.update(room)
 
-    def is_driving(self, room: LiveRoom) -> bool:
-        return room.id in self._rooms
+    def give_up(self, room: LiveRoom) -> None:
+        """Leave a running room to another replica. Its leases stay in force."""
+        if driven := self._rooms.get(room.id):
+            self._stop_driving(driven)
+            for work in driven.open_work.values():
+                self._close_work(work)
+            for work in driven.open_work.values():
+                self.lease_waiting_work(work.address)
+
+    @property
+    def driven_rooms(self) -> list[LiveRoom]:
+        return [driven.room for driven in self._rooms.values()]
+
+    def is_driving(self, room: str) -> bool:
+        return room in self._rooms
+
+    async def wait_while_driving(self, room: str) -> None:
+        if driven := self._rooms.get(room):
+            await driven.dropped.wait()
 
     def is_in_force(self, lease: Lease) -> bool:
         """Return whether the room's log records the lease, as far as this process has read it."""
         work = self._rooms.find_work(lease.room, lease.work, lease.fence)
         return work is not None and work.room.state.jobs[work.number].holder is not None
 
-    def serve(self, link: WorkerLink, address: str, capacity: int) -> None:
+    def serve(self, link: WorkerLink, address: str, capacity: int, version: str = "") -> None:
         """Give the link up to `capacity` pieces of the address's work at once. 0 stops that."""
+        if capacity:
+            self.add_places(link, address, Places(capacity, version, usable=capacity))
+        else:
+            self.workers.remove(link, address)
+
+    def add_places(self, link: WorkerLink, address: str, places: Places) -> None:
         if link.closed:  # while its request was being recorded
             return
-        if not capacity:
-            self.workers.remove(link, address)
-            return
-        self.workers.add(link, address, capacity)
+        self.workers.add(link, address, places)
         # What was sent over a link that has since broken may never have arrived.
         for work in self.workers.held_at(link.holder, address):
             self._send(work)
-        self._lease_waiting_work(address)
+        self.lease_waiting_work(address)
+
+    def lease_waiting_work(self, address: str, first_for: str | None = None) -> None:
+        self.on_demand_change(address)
+        while address in self._queues and self.workers.has_capacity(address):
+            for work in self._queues.in_turn(address, first_for):
+                if holder := self._choose_holder(address, work.lane):
+                    self._queues.remove(address, work.lane, work)
+                    self._place(work, holder)
+                    spawn_task(self._tasks, self._record_lease(work, holder))
+                    first_for = None
+                    break
+            else:
+                return
+
+    def backlogs_for(self, link: WorkerLink, address: str) -> tuple[Backlog, ...]:
+        """Return the queued work that the link could take, if it had a free place."""
+        if address not in self._queues:
+            return ()
+        oldest: dict[str, int] = {}
+        for work in self._queues.in_turn(address):
+            if link in self.workers.suited(address, work.lane):
+                oldest.setdefault(work.lane.asker, work.offered)
+        leased = self._queues.leased
+        return tuple(
+            Backlog(asker, since, leased[address, asker]) for asker, since in oldest.items()
+        )
 
     def tick(self) -> None:
         """Start enforcing the deadlines that have passed."""
@@ -126,7 +176,7 @@ class Dispatcher:
             is_new = job.holder is None and not (work and work.matches(job))
             if not is_new or address in self._queues:  # new work must not jump a queue
                 continue
-            if holder := self._choose_holder(address, lane_for(state)):
+            if holder := self._choose_holder(address, lane_for(state, job)):
                 self.workers.take_place(holder, address)
                 self._reservations.setdefault(room.id, []).append((holder, address))
                 takes.append(commands.TakeLease(job.number, holder))
@@ -135,7 +185,7 @@ class Dispatcher:
     def release_reservations(self, room: LiveRoom) -> None:
         for holder, address in self._reservations.pop(room.id, ()):
             self.workers.free_place(holder, address)
-            self._lease_waiting_work(address)
+            self.lease_waiting_work(address)
 
     def update(self, room: LiveRoom) -> None:
         """Bring the room's open work into line with its state."""
@@ -146,8 +196,12 @@ class Dispatcher:
         self._on_update(room)
         if room.state.status != "running":
             self._stop_driving(driven)
+            # The timer's argument keeps the room in the cache, which holds it weakly.
+            asyncio.get_running_loop().call_later(_LINGER_SECONDS, id, room)
+            for link in driven.history_sent:
+                link.send(Over(room=room.id))
         for address in changed_addresses:
-            self._lease_waiting_work(address)
+            self.lease_waiting_work(address)
 
     def _sync_work(self, driven: DrivenRoom) -> set[str]:
         """Close work that has ended and open work that is new. Return the addresses of both."""
@@ -159,13 +213,15 @@ class Dispatcher:
             job = jobs.get(work.number)
             if not (job and work.matches(job) and work.address == address_for(room.id, state, job)):
                 self._close_work(driven.open_work.pop(work.number))
+                if link := self.workers.link_holding(work):
+                    link.send(Released(lease=work.lease))
                 addresses.add(work.address)
         for number, job in jobs.items():
             if number not in driven.open_work:
                 address = address_for(room.id, state, job)
                 fence = job.fence if job.holder else job.fence + 1
                 work = driven.open_work[number] = OpenWork(
-                    room, number, fence, address, lane_for(state)
+                    room, number, fence, address, lane_for(state, job), state.time
                 )
                 self._place(work, job.holder)
                 self._send(work)
@@ -185,13 +241,11 @@ class Dispatcher:
     def _stop_driving(self, driven: DrivenRoom) -> None:
         room = driven.room
         del self._rooms[room.id]
-        # The timer's argument keeps the room in the cache, which holds it weakly.
-        asyncio.get_running_loop().call_later(_LINGER_SECONDS, id, room)
+        room.driver = None
+        driven.dropped.set()
         driven.span.end(room.state.status)
         self.running_rooms[room.state.askers] -= 1
         self.workers.retire(room_address(room.id))
-        for link in driven.history_sent:
-            link.send(Over(room=room.id))
 
     def _place(self, work: OpenWork, holder: str | None) -> None:
         """Count the work as the holder's, or else put it in its queue."""
@@ -209,22 +263,9 @@ class Dispatcher:
             return
         self._queues.finish(work.address, work.lane.asker)
         self.workers.release(work.holder, work)
-        if link := self.workers.link_holding(work):
-            link.send(Released(lease=work.lease))
 
     def _choose_holder(self, address: str, lane: Lane) -> str | None:
         return None if address in self._quarantined else self.workers.choose(address, lane)
-
-    def _lease_waiting_work(self, address: str) -> None:
-        while address in self._queues and self.workers.has_capacity(address):
-            for work in self._queues.in_turn(address):
-                if holder := self._choose_holder(address, work.lane):
-                    self._queues.remove(address, work.lane, work)
-                    self._place(work, holder)
-                    spawn_task(self._tasks, self._record_lease(work, holder))
-                    break
-            else:
-                return
 
     async def _record_lease(self, work: OpenWork, holder: str) -> None:
         while self._rooms.is_current(work):

@@ -1,8 +1,8 @@
-"""Follow what other processes write to the store, and drive the rooms that they set running."""
+"""Follow what other processes write to the store, and drive the running rooms that are ours."""
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import NoReturn
 
@@ -12,22 +12,18 @@ from moothall.hub.directory.directory import Directory
 from moothall.hub.dispatch.dispatcher import Dispatcher
 from moothall.hub.rooms.cache import RoomCache
 from moothall.hub.rooms.live_room import LiveRoom
-from moothall.protocol.team.cards import HUB
 from moothall.protocol.team.owners import LOCAL_OWNER
 from moothall.protocol.views.brief import Lease
 from moothall.store.engine import Engine
-from moothall.store.tables.logs import EventRow, LogStore
+from moothall.store.tables.logs import LogStore
 
 log = logging.getLogger("moothall")
-
-_ROWS_PER_READ = 1000
-_STARTING_KINDS = frozenset({"opened", "resumed", "replied"})
 
 
 class StoreFollower:
     """Keeps the directory and the rooms in memory up to date with the store.
 
-    A served hub also drives every running room, except those that were opened without a hub.
+    A served hub also drives every running room that it owns, unless that was opened without a hub.
     """
 
     def __init__(
@@ -37,8 +33,9 @@ class StoreFollower:
         rooms: RoomCache,
         directory: Directory,
         dispatcher: Dispatcher,
+        owns: Callable[[str], Awaitable[bool]],
     ) -> None:
-        self.drives_all_rooms = False
+        self.is_serving = False
         self.can_read = True
         """Whether the last read of the store succeeded."""
         self._engine = engine
@@ -46,65 +43,56 @@ class StoreFollower:
         self._rooms = rooms
         self._directory = directory
         self._dispatcher = dispatcher
+        self._owns = owns
 
-    async def run(self, cursor: int) -> NoReturn:
-        """Apply each event, of any log, whose number in the store is after `cursor`."""
-        is_behind = False
+    async def run(self) -> NoReturn:
         while True:
             try:
-                if not is_behind:
-                    cursor = max(cursor, await self._engine.wait_for_writes())
-                is_behind = True  # until the rows have been applied
-                rows = await self._logs.rows_since(cursor, _ROWS_PER_READ)
+                if self.can_read:
+                    await self._engine.wait_for_writes()
+                await self._directory.catch_up()
+                await self._catch_up_rooms()
+                await self.drive_own_rooms()
                 self.can_read = True
-                await self._apply(rows)
-                if rows:
-                    cursor, *_ = rows[-1]
-                is_behind = len(rows) == _ROWS_PER_READ
-                await asyncio.sleep(0)
             except StoreError:  # the next write will report it to someone who can act
                 self.can_read = False
                 await asyncio.sleep(TICK_SECONDS)
 
-    async def drive_running_rooms(self, log_level: int = logging.DEBUG) -> None:
-        """Drive each room that the store lists as running, and log those that cannot be read."""
-        for room in map(self._rooms.get, await self._logs.indexes.running(but_for=LOCAL_OWNER)):
+    async def drive_own_rooms(self, log_level: int = logging.DEBUG) -> None:
+        """Give up the rooms that are no longer ours, and take on those that are.
+
+        That also finds a room that nobody drives, as when its opening was cut short. A room that
+        cannot be read is logged.
+        """
+        if not self.is_serving:
+            return
+        for room in self._dispatcher.driven_rooms:
+            if not await self._owns(room.id):
+                self._dispatcher.give_up(room)
+        for room_id in await self._logs.indexes.running(but_for=LOCAL_OWNER):
+            if self._dispatcher.is_driving(room_id) or not await self._owns(room_id):
+                continue
             try:
-                if not self._dispatcher.is_driving(room):
-                    await room.catch_up()
-                    self._dispatcher.drive(room)
+                await self.drive_if_own(await self._rooms.load(room_id))
             except StoreError as failure:
                 log.log(log_level, "%s", failure)
 
-    async def look_up_lease(self, lease: Lease) -> None:
-        """Catch up on the room of an unknown lease, which another replica may just have granted."""
-        if self.drives_all_rooms and not self._dispatcher.is_in_force(lease):
-            with suppress(Refusal):  # there is no such room
-                self._drive(await self._rooms.load(lease.room))
-
-    async def _apply(self, rows: Sequence[EventRow]) -> None:
-        rows_by_log: dict[str, list[EventRow]] = {}
-        started = set()
-        for row in rows:
-            _number, name, _seq, _time, _actor, kind, *_ = row
-            rows_by_log.setdefault(name, []).append(row)
-            if self.drives_all_rooms and kind in _STARTING_KINDS:
-                started.add(name)
-
-        if HUB in rows_by_log:
-            await self._directory.catch_up()
-        for name, own_rows in rows_by_log.items():
-            room = self._rooms.get(name) if name in started else self._rooms.in_memory(name)
-            if room is None:
-                continue
-            try:
-                await room.apply_rows(own_rows)
-            except StoreError as failure:
-                room.report_failure(failure)
-                continue
-            if name in started:
-                self._drive(room)
-
-    def _drive(self, room: LiveRoom) -> None:
-        if room.state.asker != LOCAL_OWNER:
+    async def drive_if_own(self, room: LiveRoom) -> None:
+        if await self._owns(room.id):
             self._dispatcher.drive(room)
+
+    async def look_up_lease(self, lease: Lease) -> None:
+        """Catch up on the room of an unknown lease, which its last owner may have granted."""
+        if self.is_serving and not self._dispatcher.is_in_force(lease):
+            with suppress(Refusal):  # there is no such room
+                room = await self._rooms.load(lease.room)
+                if room.state.asker != LOCAL_OWNER:
+                    await self.drive_if_own(room)
+
+    async def _catch_up_rooms(self) -> None:
+        for room_id, last in await self._logs.last_events(self._rooms.ids_in_memory):
+            if room := self._rooms.in_memory(room_id):
+                try:
+                    await room.catch_up_to(last)
+                except StoreError as failure:
+                    room.report_failure(failure)

@@ -1,6 +1,7 @@
 """Find out whether the processes that host askers' own members are still alive."""
 
-from moothall.hub.clock import now_ms
+import time
+
 from moothall.hub.dispatch.dispatcher import Dispatcher
 from moothall.hub.dispatch.work import WorkerLink
 from moothall.protocol.team.owners import LOCAL_OWNER
@@ -8,8 +9,8 @@ from moothall.rules.deciders import hosting
 from moothall.rules.state.room import Room
 from moothall.store.engine import Engine
 
-_REPLICA_LAG_MS = 3000
-"""Replicas hear of each other's links within this time."""
+_MOVE_SECONDS = 3
+"""A room's new owner hears of its asker's links within this time."""
 
 
 class Presence:
@@ -23,10 +24,18 @@ class Presence:
         self._engine = engine
         self._dispatcher = dispatcher
         self._locks_held: set[str] = set()
+        self._unsure_until = 0.0
+
+    def allow_for_moves(self) -> None:
+        """Take no process for dead for a moment, since rooms are moving between replicas."""
+        self._unsure_until = time.monotonic() + _MOVE_SECONDS
+
+    def note_link(self, link: WorkerLink) -> None:
+        self._dispatcher.serve(link, _process_address(link.holder), 1)
 
     async def enter(self, link: WorkerLink) -> None:
         """Mark the link's process as alive. Call it before the process is named in any log."""
-        self._dispatcher.serve(link, _process_address(link.holder), 1)
+        self.note_link(link)
         if self._dispatcher.lease_seconds is None and link.holder not in self._locks_held:
             await self._engine.locks.hold(link.holder)
             self._locks_held.add(link.holder)
@@ -46,9 +55,7 @@ class Presence:
         if self._dispatcher.lease_seconds is None or room.asker == LOCAL_OWNER:
             return process not in self._locks_held and await self._engine.locks.is_held(process)
         # Its link may only have broken, so work in hand stays its own until the lease runs out.
-        if process in hosting.lease_holders(room):
-            return True
-        return self._engine.is_shared and now_ms() < room.host_since + _REPLICA_LAG_MS
+        return process in hosting.lease_holders(room) or time.monotonic() < self._unsure_until
 
 
 def _process_address(process: str) -> str:

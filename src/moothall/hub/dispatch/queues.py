@@ -1,8 +1,7 @@
 """Queue the work that waits at each address, so that askers take turns fairly.
 
 The turn is that of the asker who has the least work leased there. Among equals, it is that of the
-one who has gone longest without finishing any. Every replica counts the leases of all, so they
-agree.
+one who has gone longest without finishing any.
 """
 
 from collections import Counter
@@ -17,6 +16,8 @@ class Lane(NamedTuple):
     asker: str
     """The asker of the room at the top."""
     depth: int
+    version: str = ""
+    """For a member of a registered team: the version that the room began with."""
 
 
 class FairQueues(Generic[T]):
@@ -25,7 +26,7 @@ class FairQueues(Generic[T]):
     def __init__(self) -> None:
         self._waiting: dict[str, dict[Lane, dict[T, None]]] = {}
         """By address, and then by lane, in the order of their turns. Nothing in it is empty."""
-        self._leased: Counter[tuple[str, str]] = Counter()
+        self.leased: Counter[tuple[str, str]] = Counter()
         """By address and asker."""
 
     def __contains__(self, address: str) -> bool:
@@ -43,21 +44,24 @@ class FairQueues(Generic[T]):
         if not lanes:
             del self._waiting[address]
 
-    def in_turn(self, address: str) -> list[T]:
-        """Return the first work of each lane, beginning with the lane whose turn it is."""
+    def in_turn(self, address: str, first_for: str | None = None) -> list[T]:
+        """Return the first work of each lane in the order of their turns, or one asker's first."""
+
+        def rank(lane: Lane) -> tuple[bool, int]:
+            return lane.asker != first_for, self.leased[address, lane.asker]
+
         lanes = self._waiting[address]
-        order = sorted(lanes, key=lambda lane: self._leased[address, lane.asker])
-        return [next(iter(lanes[lane])) for lane in order]
+        return [next(iter(lanes[lane])) for lane in sorted(lanes, key=rank)]
 
     def begin(self, address: str, asker: str) -> None:
         """Count a piece of the asker's work as leased, whether or not it had to wait."""
-        self._leased[address, asker] += 1
+        self.leased[address, asker] += 1
 
     def finish(self, address: str, asker: str) -> None:
         """Count a piece of the asker's work as done, and move the asker's lanes to the back."""
-        self._leased[address, asker] -= 1
-        if not self._leased[address, asker]:
-            del self._leased[address, asker]
+        self.leased[address, asker] -= 1
+        if not self.leased[address, asker]:
+            del self.leased[address, asker]
         lanes = self._waiting.get(address, {})
         for lane in [lane for lane in lanes if lane.asker == asker]:
             lanes[lane] = lanes.pop(lane)

@@ -56,24 +56,10 @@ class Timeouts:
         for lease in leases:
             work = self._rooms.find_work(lease.room, lease.work, lease.fence)
             if work and work.holder == holder:
-                work.last_heard = work.last_renewed = self._clock()
+                self.restart(work)
             else:
                 not_held.append(lease)
         return not_held
-
-    def renewals(self) -> list[tuple[str, int, int, float]]:
-        """Return the room, work, fence and age of each heartbeat that came to this replica."""
-        now = self._clock()
-        return [
-            (work.room.id, work.number, work.fence, now - work.last_renewed)
-            for work in self._workers.held_by()
-            if work.last_renewed is not None
-        ]
-
-    def note_renewal(self, room: str, number: int, fence: int, age: float) -> None:
-        """Count a heartbeat that came to another replica."""
-        if work := self._rooms.find_work(room, number, fence):
-            work.last_heard = max(work.last_heard, self._clock() - age)
 
     def find_overdue(self, driven: DrivenRoom) -> commands.Command | None:
         """Return the command that enforces the room's first missed deadline, if it has one."""

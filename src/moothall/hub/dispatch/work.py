@@ -1,7 +1,10 @@
 """The dispatcher's records: of each running room, each open piece of work, and each link."""
 
+import asyncio
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from moothall.hub.dispatch.queues import Lane
 from moothall.hub.rooms.live_room import LiveRoom
@@ -9,6 +12,19 @@ from moothall.protocol.link.notices import Notice
 from moothall.protocol.views.brief import Lease
 from moothall.rules.state.room import Job, Room
 from moothall.telemetry import traces
+
+
+@dataclass(slots=True)
+class Places:
+    """How much of one address's work a link takes at once."""
+
+    capacity: int
+    version: str
+    """Of the team that it serves there."""
+    usable: int
+    """How many places this process may fill. Replicas borrow them, and a lone hub has them all."""
+    are_recalled: bool = False
+    """Another replica waits for a place, so the last free one is not to be filled."""
 
 
 @dataclass(eq=False)
@@ -19,7 +35,8 @@ class WorkerLink:
     """Names the client's process, which keeps this name on a new link when it reconnects."""
     send: Callable[[Notice], None]
     hang_up: Callable[[], None]
-    capacity: dict[str, int] = field(default_factory=dict)
+    opened: float = field(default_factory=time.time)
+    places: dict[str, Places] = field(default_factory=dict)
     """For each address that it serves."""
     closed: bool = False
 
@@ -33,13 +50,12 @@ class OpenWork:
     fence: int
     address: str
     lane: Lane
+    offered: int
     holder: str | None = None
     """None while the work waits in a queue."""
     awaits_child_room: bool = False
     last_heard: float = 0
     """When its holder was last heard from; without one, when anyone last served its address."""
-    last_renewed: float | None = None
-    """When its holder's heartbeat last came to this replica."""
 
     @property
     def lease(self) -> Lease:
@@ -50,6 +66,16 @@ class OpenWork:
         if job.holder is None:
             return self.fence == job.fence + 1
         return (self.fence, self.holder) == (job.fence, job.holder)
+
+
+class Backlog(NamedTuple):
+    """One asker's work that waits in a queue."""
+
+    asker: str
+    since: int
+    """When the oldest was offered."""
+    in_hand: int
+    """How much of the asker's work is leased at the same address."""
 
 
 @dataclass
@@ -64,6 +90,8 @@ class DrivenRoom:
     """How many messages of the room's history each link has been sent."""
     timeout_pending: bool = False
     """A command that enforces a deadline is being committed."""
+    dropped: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set once this process no longer drives it."""
 
 
 class DrivenRooms(dict[str, DrivenRoom]):
@@ -87,6 +115,7 @@ def address_for(room: str, state: Room, job: Job) -> str:
     return state.charter.members[job.member].address or room_address(room)
 
 
-def lane_for(state: Room) -> Lane:
-    parent = state.charter.parent
-    return Lane(state.askers[0], parent.depth if parent else 0)
+def lane_for(state: Room, job: Job) -> Lane:
+    charter = state.charter
+    version = charter.source if charter.members[job.member].part else ""
+    return Lane(state.askers[0], charter.parent.depth if charter.parent else 0, version)

@@ -28,7 +28,8 @@ async def register(caller: Caller, request: requests.Register) -> None:
     if request.capacity:  # a process that is stopping must not bring back its older card
         await hub.redaction.save_team_patterns(agent, request.patterns)
         await hub.directory.register(caller.principal, agent, hub.limits)
-    hub.dispatcher.serve(caller.worker, agent.address, request.capacity)
+    hub.cluster.serve(caller.worker, agent.address, request.capacity, agent.source)
+    hub.team_versions.note(caller.worker, caller.principal, agent, request.capacity)
     if request.serves_all:
         hub.serve_all_agents(caller.worker, agent.owner, request.capacity)
 

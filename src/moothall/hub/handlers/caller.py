@@ -43,7 +43,8 @@ class Caller:
     hub: Hub
     principal: Principal
     worker: WorkerLink
-    watches: Watches
+    watches: Watches | None = None
+    """Absent where a request to watch cannot come."""
 
     async def read_room(self, room_id: str) -> tuple[LiveRoom, Reader]:
         """Return the room as it stands, and the filter for what the caller may see of it."""
@@ -60,7 +61,7 @@ class Caller:
         await self.hub.follower.look_up_lease(lease)
         room = self.hub.rooms.get(lease.room)
         # A room with a live lease is being driven. Of any other, the caller learns nothing.
-        if not self.hub.dispatcher.is_driving(room):
+        if not self.hub.dispatcher.is_driving(room.id):
             raise Refusal("stale", f"You do not hold the lease on work {lease.work}.")
         return room, LeaseClaim(lease.work, lease.fence, self.worker.holder)
 

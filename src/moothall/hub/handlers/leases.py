@@ -21,11 +21,14 @@ from moothall.rules.flow import floor
 
 @handles(requests.Heartbeat, PARTICIPANTS)
 async def heartbeat(caller: Caller, request: requests.Heartbeat) -> None:
-    timeouts = caller.hub.dispatcher.timeouts
+    hub = caller.hub
+    timeouts = hub.dispatcher.timeouts
     for lease in timeouts.renew(caller.worker.holder, request.leases):
-        await caller.hub.follower.look_up_lease(lease)
+        if not await hub.cluster.owns(lease.room):  # every replica gets the heartbeat
+            continue
+        await hub.follower.look_up_lease(lease)
         has_ended = bool(timeouts.renew(caller.worker.holder, [lease]))
-        if has_ended:
+        if has_ended and await hub.cluster.owns(lease.room):
             caller.worker.send(Released(lease=lease))
 
 
@@ -119,7 +122,7 @@ async def stream(caller: Caller, request: requests.Stream) -> None:
     room, claim = await caller.leased_room(request.lease)
     job = claim.require_held(room)
     if not room.state.charter.checks_messages:  # or streamed text would get round those checks
-        caller.hub.stream(Delta(room=room.id, actor=job.member, text=request.text))
+        caller.hub.rooms.send_delta(Delta(room=room.id, actor=job.member, text=request.text))
 
 
 @handles(requests.Scout, PARTICIPANTS)
@@ -148,7 +151,7 @@ async def scout(caller: Caller, request: requests.Scout) -> list[Candidate]:
 @handles(requests.ReadState, PARTICIPANTS)
 async def read_state(caller: Caller, request: requests.ReadState) -> dict[str, Json]:
     room, claim = await caller.leased_room(request.lease)
-    await room.catch_up()  # the last write may have gone through another replica
+    await room.catch_up()  # the last write may have gone through the room's last owner
     claim.require_seated(room)
     if request.scope == "team":
         return await caller.hub.rooms.team_state(team_log_name(room.state)).read(room, request.key)

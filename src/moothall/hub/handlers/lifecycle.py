@@ -32,7 +32,8 @@ async def submit_and_drive(
         askers = command.charter.asker_chain(command.by)
     else:
         askers = room.state.askers
-    if dispatcher.running_rooms[askers] >= hub.limits.rooms and not dispatcher.is_driving(room):
+    running = dispatcher.running_rooms[askers] + hub.cluster.running_elsewhere[askers]
+    if running >= hub.limits.rooms and not dispatcher.is_driving(room.id):
         raise hub.limits.refusal("rooms", "Wait for some to end, or cancel them.")
 
     async def record_and_drive() -> bool:
@@ -40,7 +41,7 @@ async def submit_and_drive(
             recorded = await room.submit(command, blobs)
             # A room that was opened without a hub has its work done by its own process alone.
             if askers[-1] != LOCAL_ADMIN.name or caller.principal == LOCAL_ADMIN:
-                dispatcher.drive(room)
+                await hub.follower.drive_if_own(room)
             elif recorded and room.state.status == "running":
                 hub.resume_local_room(await hub.child_rooms.root_of(room))
             stop = hub.directory.oversight.stop

@@ -24,6 +24,7 @@ from moothall.threads import run_in_thread
 
 @handles(requests.Watch, ANYONE)
 async def watch(caller: Caller, request: requests.Watch) -> None:
+    assert caller.watches is not None
     if request.stop:
         caller.watches.stop(request.room)
     else:

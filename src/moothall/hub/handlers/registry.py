@@ -3,10 +3,10 @@
 import operator
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from functools import reduce
+from functools import cache, reduce
 from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 from moothall.hub.handlers.caller import Caller
 from moothall.protocol.requests import Request
@@ -82,3 +82,12 @@ def request_union() -> Any:
     """Return the type of a frame to the hub: any request that has been registered so far."""
     kinds = sorted(HANDLERS, key=lambda kind: kind.__name__)
     return Annotated[reduce(operator.or_, kinds), Field(discriminator="type")]
+
+
+def parse_request(json: bytes) -> Request[Any]:
+    return _request_adapter().validate_json(json)
+
+
+@cache
+def _request_adapter() -> TypeAdapter[Request[Any]]:
+    return TypeAdapter(request_union())

@@ -25,9 +25,9 @@ async def host(caller: Caller, request: requests.Host) -> None:
     room = await _own_room(caller, request.room)
     hub = caller.hub
     await hub.presence.enter(caller.worker)
-    if room.state.status == "running":
+    await hub.follower.drive_if_own(room)
+    if hub.dispatcher.is_driving(room.id):
         capacity = 0 if request.stop else _HOST_CAPACITY
-        hub.dispatcher.drive(room)
         hub.dispatcher.serve(caller.worker, room_address(room.id), capacity)
 
 

@@ -15,7 +15,7 @@ from moothall.hub.links.outbox import Outbox
 from moothall.hub.rooms.cache import RoomCache
 from moothall.hub.rooms.live_room import LiveRoom
 from moothall.protocol import requests
-from moothall.protocol.link.notices import Delta, Interrupted, RoomStatus, Watched
+from moothall.protocol.link.notices import Delta, Interrupted, Logged, RoomStatus, Watched
 from moothall.rules.views.readers import Reader
 
 _HOST_CHECK_SECONDS = 0.5
@@ -113,7 +113,8 @@ class _Watch:
     async def _send_events(self) -> None:
         while self.cursor < self.room.head.seq:
             for event in await self.room.next_events(self.cursor):
-                await self.link.outbox.put_event(self._reader().filter_event(event))
+                await self.link.outbox.wait_for_space()
+                self.link.outbox.put(Logged(event=self._reader().filter_event(event)))
                 self.cursor = event.seq
 
     async def _send_status(self) -> None:

@@ -37,6 +37,10 @@ class RoomCache:
         await room.catch_up()
         return room
 
+    @property
+    def ids_in_memory(self) -> list[str]:
+        return list(self._rooms)
+
     def in_memory(self, room_id: str) -> LiveRoom | None:
         return self._rooms.get(room_id)
 

@@ -23,7 +23,7 @@ from moothall.threads import spawn_task
 class ChildRooms:
     """Charges parents for their child rooms, and stops child rooms whose parents have stopped."""
 
-    def __init__(self, rooms: RoomCache, is_driven: Callable[[LiveRoom], bool]) -> None:
+    def __init__(self, rooms: RoomCache, is_driven: Callable[[str], bool]) -> None:
         self._rooms = rooms
         self._is_driven = is_driven
         self._syncing: set[asyncio.Task[None]] = set()
@@ -91,7 +91,7 @@ class ChildRooms:
 
     async def _charge(self, parent: LiveRoom, child: LiveRoom) -> None:
         # A room that nobody drives would take the time since its process died for time spent.
-        if self._is_driven(parent):
+        if self._is_driven(parent.id):
             running = child.state.status == "running"
             await parent.submit(commands.ChargeForChild(child.id, child.state.tally, running))
 

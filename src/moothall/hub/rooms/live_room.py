@@ -32,7 +32,7 @@ from moothall.rules.views.briefing import messages_in
 from moothall.rules.views.readers import Reader
 from moothall.rules.views.result import RESULT_KINDS, build_result
 from moothall.rules.views.room_view import RoomViewBuilder
-from moothall.store.tables.logs import EventRow, LogStore
+from moothall.store.tables.logs import LogStore
 from moothall.store.tables.quota import OverQuota
 
 _EVENTS_PER_READ = 200
@@ -130,18 +130,12 @@ class LiveRoom(ChainedLog):
                 self._clear_caches()
                 self._accept(events, replay(events))
 
-    async def apply_rows(self, rows: Sequence[EventRow]) -> None:
-        """Catch up from rows that were read already, or from the store if they leave a gap."""
-        async with self._lock:
-            new_rows = [row for row in rows if row[2] > self.head.seq]
-            if not new_rows:
-                return
-            _number, _room, seq, *_envelope, body = new_rows[0]
-            # A row without a body is of an erased room, and only the end of that log can be read.
-            if seq == self.head.seq + 1 and body is not None:
-                await self._fold_stored(await self._logs.decode(new_rows, self.head.seq))
-            else:
-                await self._read_new()
+    async def catch_up_to(self, seq: int) -> None:
+        """Catch up, unless the event with this number has been read or is ours."""
+        if self.head.seq < seq:
+            async with self._lock:
+                if self.head.seq < seq:
+                    await self._read_new()
 
     async def wait_for_change(self, *, every_event: bool) -> None:
         """Wait for the next event; or else for a stop, or a change of status or of host.
@@ -213,6 +207,7 @@ class LiveRoom(ChainedLog):
                 _named_blobs(decision, blobs),
                 index_update(self.id, self._state, decision.steps),
                 billing.for_command(self.id, decision.state, command),
+                is_news=self.exists and driver is None,
             )
             if stored:
                 self._accept(events, decision.state)

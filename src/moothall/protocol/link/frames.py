@@ -1,6 +1,7 @@
 """Encode messages as WebSocket frames, and check a frame's size and shape before it is parsed."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from pydantic import ConfigDict, TypeAdapter
 from pydantic_core import from_json
@@ -17,7 +18,16 @@ MAX_LINES = 256
 _PACKED_BYTES = 64_000
 
 
-def encode(message: Value) -> bytes:
+@dataclass(slots=True)
+class Encoded:
+    """A message that has come as JSON, and is passed on without being parsed."""
+
+    json: bytes
+
+
+def encode(message: Value | Encoded) -> bytes:
+    if isinstance(message, Encoded):
+        return message.json
     return message.__pydantic_serializer__.to_json(message)
 
 

@@ -106,6 +106,11 @@ class Registered(Fact):
         return address_of(self.owner, self.card.handle)
 
     @property
+    def source(self) -> str:
+        """For a team: the digest of its file, which its rooms' charters repeat."""
+        return self.offer.charter.source if self.offer else ""
+
+    @property
     def digest(self) -> str:
         """The digest of all that the agent says of itself."""
         fields = {"card", "offer", "owner"}

@@ -22,7 +22,6 @@ def opened(fact: facts.Opened, actor: str, time: int) -> Room:
         time=time,
         tasks={GOAL: TaskState(GOAL, fact.charter.flow.start)},
         host=fact.host,
-        host_since=time,
         project=fact.project,
     )
 
@@ -100,7 +99,7 @@ def hosted(room: Room, fact: facts.Hosted) -> Room:
         if job.cause == "lost":  # that was the process's failure, and not the member's
             job = replace(job, failures=0, cause=None, error="")
         room = room.with_job(job)
-    return replace(room, host=fact.host, host_since=room.time)
+    return replace(room, host=fact.host)
 
 
 def erased(fact: Erased, time: int) -> Room:

@@ -144,7 +144,6 @@ class Room:
 
     host: str | None = None
     """The process that does the work of the asker's own members, until the room ends or asks."""
-    host_since: int = 0
 
     status: Status = "running"
     since: int | None = None

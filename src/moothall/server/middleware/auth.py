@@ -8,6 +8,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from moothall.errors import MoothallError, Refusal
+from moothall.hub.cluster import REPLICA_PATH
 from moothall.hub.directory.principal import Principal
 from moothall.hub.hub import Hub
 from moothall.protocol.link.frames import require_within_limits
@@ -33,10 +34,12 @@ class AuthMiddleware:
         self._throttle = Throttle(hub.limits)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"] == HEALTH_PATH:
+        hub = self._hub
+        route = (scope["type"], scope["path"])
+        is_replica = route == ("websocket", REPLICA_PATH) and hub.engine.is_shared
+        if is_replica or route == ("http", HEALTH_PATH):
             await self._app(scope, receive, send)
             return
-        hub = self._hub
         headers = Headers(scope=scope)
 
         async def send_in_time(message: Message) -> None:
@@ -52,6 +55,7 @@ class AuthMiddleware:
                 if scope["type"] == "http" and scope["path"] in ASSETS:
                     await self._app(scope, receive, send)
                     return
+                hub.cluster.require_not_cut_off()
                 principal = await self._authenticate(scope, headers)
                 hub.quotas.count_request(principal.name)
                 stack.enter_context(hub.quotas.connection(principal.name))

@@ -41,8 +41,11 @@ class Metrics:
             is_online = hub.dispatcher.workers.is_online
             return sum(is_online(agent.address) for agent in hub.directory.agents.values())
 
+        def count_running_rooms() -> int:
+            return hub.dispatcher.running_rooms.total() + hub.cluster.running_elsewhere.total()
+
         for name, about, read in (
-            ("rooms_running", "Rooms that are running", hub.dispatcher.running_rooms.total),
+            ("rooms_running", "Rooms that are running", count_running_rooms),
             ("links", "Links and requests", lambda: sum(map(len, hub.links.values()))),
             ("agents_online", "Agents", count_online_agents),
         ):

@@ -17,10 +17,11 @@ from moothall.bridges.openai.conversation import Conversation, NoEarlierRoom, St
 from moothall.bridges.openai.responses import ResponseRequest
 from moothall.client.room import RoomHandle
 from moothall.errors import MoothallError
+from moothall.hub.refusals import as_refused
 from moothall.protocol import requests
 from moothall.protocol.log.directory import Listing
 from moothall.protocol.views.results import Result
-from moothall.server.refusals import HTTP_STATUS, as_refused
+from moothall.server.refusals import HTTP_STATUS
 from moothall.server.routes.dependencies import STREAM_HEADERS, HubSession
 from moothall.threads import shielded
 

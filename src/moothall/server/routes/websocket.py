@@ -3,15 +3,13 @@
 import asyncio
 import json
 from contextlib import suppress
-from functools import cache
-from typing import Any
 
 from fastapi import WebSocket, WebSocketDisconnect
-from pydantic import TypeAdapter
 
 from moothall.errors import MoothallError
-from moothall.hub.handlers.registry import request_union
+from moothall.hub.handlers.registry import parse_request
 from moothall.hub.hub import Hub
+from moothall.hub.refusals import as_refused
 from moothall.hub.session import Session
 from moothall.protocol.link.frames import (
     CLOSE_UNAUTHORIZED,
@@ -21,9 +19,7 @@ from moothall.protocol.link.frames import (
     require_within_limits,
 )
 from moothall.protocol.link.notices import Granted, Refused
-from moothall.protocol.requests import Request
 from moothall.server.middleware.auth import SlowReader
-from moothall.server.refusals import as_refused
 from moothall.threads import spawn_task
 
 _MAX_OPEN_REQUESTS = 256
@@ -89,7 +85,7 @@ class _SocketLink:
         try:
             self._hub.quotas.count_request(self._socket.user.name)
             require_within_limits(message, self._hub.limits)
-            request = _request_adapter().validate_json(message)
+            request = parse_request(message)
             value = await self._session.request(request)
         except Exception as error:
             self._session.outbox.put(as_refused(error, _find_request_id(message)))
@@ -98,11 +94,6 @@ class _SocketLink:
             self._open_requests.release()
         else:
             self._session.outbox.put(Granted(id=request.id, value=value))
-
-
-@cache
-def _request_adapter() -> TypeAdapter[Request[Any]]:
-    return TypeAdapter(request_union())
 
 
 def _find_request_id(message: bytes) -> int | None:

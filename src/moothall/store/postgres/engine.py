@@ -1,15 +1,15 @@
 """The `Engine` for PostgreSQL, which any number of replicas share.
 
-A batch of appends is one statement, so a replica that freezes or dies holds no lock. These
-statements are serialised by one advisory lock, so rows are numbered in the order of their commits.
-The table `heads` holds each log's last event, and an append counts only if it can move its head.
+A batch of appends is one statement, so a replica that freezes or dies holds no lock. The table
+`heads` holds each log's last event, and an append counts only if it can move its head. So commits
+wait for each other only if they are for the same log, and rows are not numbered in commit order.
 """
 
 import asyncio
 import itertools
 import re
 import secrets
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache
 from typing import Any, Self
@@ -28,6 +28,7 @@ from moothall.store.postgres.url import Connector, unusable_option_error
 
 _CHANNEL = "moothall"
 _POLL_SECONDS = 1
+_SETTLE_SECONDS = 30
 _DATABASE_ERRORS = (
     asyncpg.PostgresError,
     asyncpg.InterfaceError,
@@ -35,17 +36,25 @@ _DATABASE_ERRORS = (
     OSError,
 )
 # Every write has this condition, so a replica with an old key or an old format writes nothing.
-_SAME_KEY = f"(SELECT key FROM hub WHERE format = {len(MIGRATIONS)} FOR KEY SHARE) = ?"
+# An append cannot overlap a change of either, which locks `heads`. Other writes lock the row.
+_SELECT_KEY = f"SELECT key FROM hub WHERE format = {len(MIGRATIONS)}"
+_SAME_KEY = f"({_SELECT_KEY} FOR KEY SHARE) = ?"
+# PostgreSQL commits the transactions that notify one at a time, so a turn's does not.
+_NOTIFY = f"CASE WHEN ? THEN pg_notify('{_CHANNEL}', ?) END"
 # `won` lists the rooms whose logs ended just before their appends.
-_MOVE_HEADS = f"""turn AS MATERIALIZED (SELECT {setup.TAKE_WRITE_LOCK}),
-    won AS (
+_MOVE_HEADS = f"""won AS (
         INSERT INTO heads
-        SELECT new.* FROM turn,
-            unnest(?::text[], ?::bigint[], ?::bigint[]) AS new (room, first, last)
-        WHERE {_SAME_KEY} AND (first = 1 OR room IN (SELECT room FROM heads))
+        SELECT * FROM unnest(?::text[], ?::bigint[], ?::bigint[]) AS new (room, first, last)
+        WHERE ({_SELECT_KEY}) = ? AND (first = 1 OR room IN (SELECT room FROM heads))
         ON CONFLICT (room) DO UPDATE SET last = excluded.last WHERE heads.last = excluded.first - 1
         RETURNING room
     )"""
+# An append has moved its head, and so has a transaction id, before it draws any row's number.
+_WRITERS = """SELECT own.transactionid::text FROM pg_locks AS own JOIN pg_locks AS on_table
+    USING (virtualtransaction)
+    WHERE own.locktype = 'transactionid' AND own.mode = 'ExclusiveLock'
+    AND on_table.mode = 'RowExclusiveLock' AND on_table.relation = ?::text::regclass
+    AND on_table.database = (SELECT oid FROM pg_database WHERE datname = current_database())"""
 _OLDER_READERS = """SELECT 1 FROM pg_stat_activity
     WHERE datname = current_database() AND pid != pg_backend_pid()
     AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
@@ -62,10 +71,9 @@ class PostgresEngine:
     is_shared = True
 
     def __init__(self, url: str) -> None:
-        self.id = secrets.token_hex(8)
+        self._id = secrets.token_hex(8)
         self.name = without_password(url)
         self._connector = Connector(url)
-        self.on_broadcast: Callable[[str], None] = lambda message: None
         self.locks = AdvisoryLocks(self._connector, self.query, self._as_store_error)
         self._pool: asyncpg.Pool[Any]
         self._pending: list[tuple[Append, asyncio.Future[bool]]] = []
@@ -111,7 +119,7 @@ class PostgresEngine:
                 _over_rows(statement, _SAME_KEY), *zip(*rows, strict=True), self.cipher.number
             )
 
-    async def wait_for_writes(self) -> int:
+    async def wait_for_writes(self) -> None:
         """Wait for a notification, or for a second, since notifications can be lost."""
         with suppress(StoreError):
             await self.locks.reacquire()
@@ -128,12 +136,22 @@ class PostgresEngine:
                 await self._notified.wait()
         self._was_quiet = not self._notified.is_set()
         self._notified.clear()
-        return 0
 
-    async def broadcast(self, messages: Sequence[str]) -> None:
-        """Send messages to the other replicas. Each must be well under 8,000 bytes."""
-        sql = f"SELECT pg_notify('{_CHANNEL}', ? || message) FROM unnest(?::text[]) AS message"
-        await self.query(sql, self.id, messages)
+    async def last_events(self, logs: Sequence[str]) -> Sequence[tuple[str, int]]:
+        names = list(map(_storable, logs))
+        return await self.query("SELECT room, last FROM heads WHERE room = ANY(?::text[])", names)
+
+    async def settled_number(self, table: str, after: int = 0) -> int:
+        """Wait for the appends that were under way when the last row was committed."""
+        [[newest]] = await self.query(f"SELECT coalesce(max(number), 0) FROM {table}")
+        if newest > after:
+            with self._as_store_error():
+                async with asyncio.timeout(_SETTLE_SECONDS):
+                    earlier = await self._writers_of(table)
+                    while earlier:
+                        await asyncio.sleep(0.005)
+                        earlier &= await self._writers_of(table)
+        return int(newest)
 
     async def scrub(self) -> None:
         """Vacuum, so that no query finds erased rows. Their bytes last until overwritten."""
@@ -173,7 +191,7 @@ class PostgresEngine:
         with self._as_store_error():
             async with self._pool.acquire() as db, db.transaction():
                 await db.execute("SET LOCAL idle_in_transaction_session_timeout = '10s'")
-                await db.execute(f"SELECT {setup.TAKE_WRITE_LOCK}", timeout=3600)
+                await setup.block_appends(db)
                 yield db
 
     async def _prepare(self, passphrase: str | None) -> None:
@@ -203,13 +221,11 @@ class PostgresEngine:
         self._listener = None
 
     def _on_notification(self, _: object, __: int, ___: str, payload: object) -> None:
-        """Take a notification: a sender's id, followed by a broadcast or, for a write, nothing."""
-        if str(payload).startswith(self.id):
-            return
-        if message := str(payload)[len(self.id) :]:
-            self.on_broadcast(message)
-        else:
+        if payload != self._id:
             self._notified.set()
+
+    async def _writers_of(self, table: str) -> set[str]:
+        return {transaction for [transaction] in await self.query(_WRITERS, table)}
 
     async def _commit_all(self) -> None:
         while self._pending:
@@ -240,10 +256,12 @@ class PostgresEngine:
             for statement, more in append.rows.items():
                 rows.setdefault(statement, []).extend(more)
         statements = tuple(sorted(rows))  # so that like batches share one prepared statement
-        heads = zip(*((each.room, each.first, each.last) for each in batch), strict=True)
+        # In order, so that two replicas that write to the same logs cannot deadlock.
+        heads = zip(*sorted((each.room, each.first, each.last) for each in batch), strict=True)
         columns = [column for each in statements for column in zip(*rows[each], strict=True)]
+        is_news = any(append.is_news for append in batch)
         [[won, _]] = await self.query(
-            _batch_sql(statements), *heads, self.cipher.number, *columns, self.id
+            _batch_sql(statements), *heads, self.cipher.number, *columns, is_news, self._id
         )
         return set(won)
 
@@ -265,7 +283,7 @@ def _batch_sql(statements: tuple[Statement, ...]) -> str:
     """Return one query that moves the heads, and runs the statements for the rooms that won."""
     guarded = (_over_rows(each, "room IN (SELECT room FROM won)") for each in statements)
     parts = [_MOVE_HEADS, *(f"statement{number} AS ({sql})" for number, sql in enumerate(guarded))]
-    return f"WITH {', '.join(parts)} SELECT array(SELECT room FROM won), pg_notify('{_CHANNEL}', ?)"
+    return f"WITH {', '.join(parts)} SELECT array(SELECT room FROM won), {_NOTIFY}"
 
 
 def _over_rows(statement: Statement, condition: str) -> str:

@@ -12,14 +12,14 @@ from moothall.store import encryption
 from moothall.store.encryption import Cipher, Keyring
 from moothall.store.migrations import ENCRYPTED_COLUMNS, MIGRATIONS, too_new_error
 
-TAKE_WRITE_LOCK = "pg_advisory_xact_lock(hashtext(current_schema() || ' moothall'))"
-REPLICA_IS_ALIVE = "seen > now() - interval '5 seconds'"
+REPLICA_TIMEOUT_SECONDS = 5
+REPLICA_IS_ALIVE = f"seen > now() - interval '{REPLICA_TIMEOUT_SECONDS} seconds'"
 _BATCH_SIZE = 200
 _HAS_HUB_TABLE = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'hub'"
 _SELECT_FORMAT = "SELECT format FROM hub"
 
 _OWN_TABLES = [
-    # `format` and `key` are unique so that an append's share lock on the row sees them change.
+    # `format` and `key` are unique so that a write's share lock on the row sees them change.
     """CREATE TABLE hub (
         format integer NOT NULL UNIQUE, key bigint NOT NULL UNIQUE,
         salt bytea, wrapped bytea, seed bytea
@@ -33,6 +33,14 @@ async def ensure_synchronous_commit(db: Any) -> None:
     """Make this connection's commits durable, whatever the server's default is."""
     if await db.fetchval("SHOW synchronous_commit") == "off":
         await db.execute("SET synchronous_commit = on")
+
+
+async def block_appends(db: Any) -> None:
+    """Keep out every append, and every other caller of this, until the transaction ends."""
+    setup_lock = "pg_advisory_xact_lock(hashtext(current_schema() || ' moothall'))"
+    await db.execute(f"SELECT {setup_lock}", timeout=3600)
+    if await db.fetchval(_HAS_HUB_TABLE):
+        await db.execute("LOCK TABLE heads IN EXCLUSIVE MODE", timeout=3600)
 
 
 async def is_current(db: Any) -> bool:

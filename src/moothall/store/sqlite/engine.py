@@ -1,6 +1,7 @@
 """The `Engine` for SQLite. All appends of one turn of the event loop share a commit."""
 
 import asyncio
+import json
 import sqlite3
 from collections.abc import Sequence
 from functools import cache
@@ -8,13 +9,14 @@ from typing import Any
 
 from moothall.config.environment import Settings
 from moothall.errors import StoreError
-from moothall.store.engine import Append, Statement, newest_row_number
+from moothall.store.engine import Append, Statement
 from moothall.store.key_files import load_signer
 from moothall.store.migrations import HUB_FORMAT
 from moothall.store.sqlite.database import Database
 from moothall.store.sqlite.locks import FileLocks
 
 _POLL_SECONDS = 0.1
+_POLLS_PER_WAIT = 50
 
 
 class SqliteEngine:
@@ -46,14 +48,21 @@ class SqliteEngine:
             with self._file.transaction() as db:
                 db.executemany(_for_one_row(statement), rows)
 
-    async def wait_for_writes(self) -> int:
-        only_ours_up_to = 0
-        while True:
+    async def wait_for_writes(self) -> None:
+        for _ in range(_POLLS_PER_WAIT):
             await asyncio.sleep(_POLL_SECONDS)
-            newest = await newest_row_number(self, "events")
             if self._file.has_changed():
-                return only_ours_up_to
-            only_ours_up_to = newest
+                return
+
+    async def last_events(self, logs: Sequence[str]) -> Sequence[tuple[str, int]]:
+        last = "(SELECT max(seq) FROM events WHERE room = value)"
+        sql = f"SELECT value, {last} AS last FROM json_each(?) WHERE last IS NOT NULL"
+        return self._file.query(sql, json.dumps(logs))
+
+    async def settled_number(self, table: str, after: int = 0) -> int:
+        # SQLite has one writer at a time, so its rows are numbered in the order of their commits.
+        [[newest]] = self._file.query(f"SELECT coalesce(max(number), 0) FROM {table}")
+        return int(newest)
 
     async def scrub(self) -> None:
         self._file.scrub()

@@ -100,7 +100,6 @@ class Erasures:
 
     async def add(self, room: str, last: int) -> None:
         """List a room whose log already ends in its erasure."""
-        # Appends are serialised, so erasures are committed in the order of their numbers.
         await self._engine.append(
             Append(room, last + 1, last, {_INSERT_ERASURE: [(room, erasure_digest(room))]})
         )
@@ -110,14 +109,20 @@ class Erasures:
 
     async def newest_digest(self) -> str:
         """Return the digest of the last room to be erased, which is a cursor for `list_after`."""
-        rows = await self._engine.query("SELECT digest FROM erasures ORDER BY number DESC LIMIT 1")
+        newest = await self._engine.settled_number("erasures")
+        rows = await self._engine.query("SELECT digest FROM erasures WHERE number = ?", newest)
         return str(rows[0][0]) if rows else ""
 
     async def list_after(self, digest: str) -> dict[str, str]:
         """Return the next erased rooms by digest. An unknown digest starts from the first."""
-        start = "coalesce((SELECT number FROM erasures WHERE digest = ?), 0)"
-        sql = f"SELECT digest, room FROM erasures WHERE number > {start} ORDER BY number LIMIT ?"
-        return dict(map(tuple, await self._engine.query(sql, digest, ERASURES_PER_PAGE)))
+        sql = "SELECT coalesce(max(number), 0) FROM erasures WHERE digest = ?"
+        [[start]] = await self._engine.query(sql, digest)
+        newest = await self._engine.settled_number("erasures", start)
+        if newest <= start:
+            return {}
+        sql = """SELECT digest, room FROM erasures
+            WHERE number > ? AND number <= ? ORDER BY number LIMIT ?"""
+        return dict(map(tuple, await self._engine.query(sql, start, newest, ERASURES_PER_PAGE)))
 
     async def unfinished(self) -> list[str]:
         """Return the erased rooms whose old bytes may still be on the disk."""

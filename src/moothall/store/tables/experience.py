@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from moothall.protocol.values import sha256
-from moothall.store.engine import Engine, Statement, decrypt, newest_row_number
+from moothall.store.engine import Engine, Statement, decrypt
 
 _INSERT_VECTOR = Statement.insert("vectors", "digest text, model text, vector bytea", "DO NOTHING")
 
@@ -16,7 +16,7 @@ class ExperienceStore:
 
     async def changed_since(self, cursor: int | None) -> tuple[int, list[tuple[str, str]]]:
         """Return the next cursor, and each agent and asker that have a new task since this one."""
-        newest = await newest_row_number(self._engine, "experience")
+        newest = await self._engine.settled_number("experience", cursor or 0)
         if cursor is None or newest <= cursor:
             return newest, []
         # The empty strings keep SQLite from reading a whole index.

@@ -10,7 +10,7 @@ from moothall.protocol.requests import ListRooms, ReadTotals
 from moothall.protocol.team.trust import TrustMark
 from moothall.protocol.values import sha256
 from moothall.protocol.views.results import IndexUpdate, SpendingChange, Summary, Total
-from moothall.store.engine import Engine, Rows, Statement, decrypt, newest_row_number, where_clause
+from moothall.store.engine import Engine, Rows, Statement, decrypt, where_clause
 
 HOUR = 3_600_000
 DAY = 24 * HOUR
@@ -123,6 +123,11 @@ class Indexes:
         rows = await self._engine.query("SELECT asker FROM rooms WHERE room = ?", room)
         return str(rows[0][0]) if rows else None
 
+    async def parents_of(self, room: str) -> list[str] | None:
+        """Return the room's one parent or none, or None if there is no such room."""
+        rows = await self._engine.query("SELECT parent FROM rooms WHERE room = ?", room)
+        return [parent for [parent] in rows if parent] if rows else None
+
     async def is_open(self, room: str) -> bool:
         """Whether the room is running or waiting."""
         return bool(await self._room_ids(f"room = ? AND {_IS_OPEN}", room))
@@ -172,7 +177,7 @@ class Indexes:
 
     async def marks_since(self, cursor: int) -> tuple[int, list[tuple[TrustMark, int]]]:
         """Return the next cursor and the new marks. Equal marks within an hour are counted."""
-        newest = await newest_row_number(self._engine, "marks")
+        newest = await self._engine.settled_number("marks", cursor)
         if newest <= cursor:
             return cursor, []
         alike = "agent, what, kind, asker, own"

@@ -28,7 +28,6 @@ from moothall.store.engine import (
     Engine,
     Rows,
     Statement,
-    newest_row_number,
     placeholders,
     where_clause,
 )
@@ -86,6 +85,8 @@ class LogStore:
         blobs: Mapping[str, bytes] | None = None,
         indexed: IndexUpdate | None = None,
         bill: Bill | None = None,
+        *,
+        is_news: bool = True,
     ) -> bool:
         """Store events, files and index rows together. Return False if the log has moved on."""
         last = events[-1]
@@ -104,7 +105,7 @@ class LogStore:
             rows |= self.indexes.rows_for(last.room, indexed)
         if erases:
             rows |= await self.quota.refund(last.room)
-        append = Append(last.room, events[0].seq, last.seq, rows)
+        append = Append(last.room, events[0].seq, last.seq, rows, is_news)
         stored = await self.quota.append(append, bill, _size(rows))
         if stored:
             for listener in self.listeners:
@@ -147,14 +148,9 @@ class LogStore:
                 pause_at = time.monotonic() + _SLICE_SECONDS
         return events
 
-    async def newest_number(self) -> int:
-        """Return the number of the last event stored in any log, which is a cursor."""
-        return await newest_row_number(self._engine, "events")
-
-    async def rows_since(self, cursor: int, limit: int) -> Sequence[EventRow]:
-        """Return the rows of all logs after the cursor, in the order in which they were stored."""
-        sql = f"{_SELECT_EVENTS} WHERE number > ? ORDER BY number LIMIT ?"
-        return await self._engine.query(sql, cursor, limit)
+    async def last_events(self, logs: Sequence[str]) -> Sequence[tuple[str, int]]:
+        """Return each of these logs that exists, with the number of its last event."""
+        return await self._engine.last_events(logs) if logs else ()
 
     async def read_artifact(self, room: str, digest: str) -> bytes:
         """Return an artifact's content. Raise StoreDamaged if it is missing or changed."""
@@ -170,7 +166,8 @@ class LogStore:
         """Return a page of matching events. The store is read in slices, so no room is held up."""
         # The events that are searched have numbers above `low`, and up to `high`.
         low = wanted.after or 0
-        high = min(await self.newest_number(), (wanted.before or END_OF_LOG) - 1)
+        newest = await self._engine.settled_number("events", low)
+        high = min(newest, (wanted.before or END_OF_LOG) - 1)
         oldest_first = wanted.after is not None
         times = {"time >= ?": wanted.since, "time <= ?": wanted.until}
         about = ", ".join(map(str, await self._numbers_of_events_about(wanted.actor, low, high)))

@@ -11,14 +11,19 @@ from typing import NamedTuple
 
 from moothall.errors import Refusal
 from moothall.protocol.limits import MB, HubLimits
-from moothall.store.engine import Append, Engine, Rows, Statement
+from moothall.store.engine import Append, Engine, Rows, Statement, placeholders
 
 ENVELOPE_BYTES = 300
 """The bytes that an event takes besides its body, with its share of the indexes."""
 _WRITERS_SHARE = 0.5
 """The largest share of an owner's quota that any one other owner can fill."""
-_TOTAL = ""
-"""In place of a room, in the rows that hold an owner's sums."""
+_TOTALS = ("", *(f":{number}" for number in range(1, 16)))
+"""In place of a room, in the rows that add up to an owner's sums.
+
+Each replica adds to a row of its own, or all commits for one owner would wait for each other.
+"""
+_SELECT_SUMS = f"""SELECT writer, CAST(sum(bytes) AS bigint) FROM storage
+    WHERE room IN ({placeholders(len(_TOTALS))}) AND owner = ? GROUP BY writer"""
 # The sums are read anew after this time, or once this process has added this share of the quota.
 _FRESH_SECONDS = 1
 _FRESH_SHARE = 0.01
@@ -26,7 +31,7 @@ _FRESH_SHARE = 0.01
 _CHARGE = Statement(
     "room text, account text, owner text, writer text, bytes bigint",
     """INSERT INTO storage SELECT account, owner, writer, sum(bytes) FROM {new}
-    GROUP BY account, owner, writer
+    GROUP BY account, owner, writer ORDER BY account, owner, writer
     ON CONFLICT (room, owner, writer) DO UPDATE SET bytes = storage.bytes + excluded.bytes""",
 )
 
@@ -76,13 +81,19 @@ class StorageQuota:
         self._limits = limits
         self._quota = limits.storage_mb * MB
         self._accounts: defaultdict[str, _Account] = defaultdict(_Account)
+        self._own_totals = _TOTALS[0]
+
+    def use_own_totals(self, replica_number: int) -> None:
+        self._own_totals = _TOTALS[replica_number % len(_TOTALS)]
 
     async def append(self, append: Append, bill: Bill | None, size: int) -> bool:
         """Append as the engine does, with the charge. Raise OverQuota if it does not fit."""
         if bill is None:
             return await self._engine.append(append)
         await self.reserve(bill, size)
-        append.rows[_CHARGE] = _charge_rows(append.room, bill.room, bill.owner, bill.writer, size)
+        append.rows[_CHARGE] = self._charge_rows(
+            append.room, bill.room, bill.owner, bill.writer, size
+        )
         try:
             return await self._engine.append(append)
         finally:
@@ -102,14 +113,14 @@ class StorageQuota:
 
     async def charge(self, bill: Bill, size: int) -> None:
         """Charge bytes that belong to no log, row by row, so as not to deadlock with appends."""
-        for row in _charge_rows("", bill.room, bill.owner, bill.writer, size):
+        for row in self._charge_rows("", bill.room, bill.owner, bill.writer, size):
             await self._engine.execute(_CHARGE, [row])
 
     async def refund(self, room: str) -> Rows:
         """Return the rows that refund a room's bytes, to append with its erasure."""
         sql = "SELECT owner, writer, -bytes FROM storage WHERE room = ?"
         charges = await self._engine.query(sql, room)
-        rows = [row for charge in charges for row in _charge_rows(room, room, *charge)]
+        rows = [row for charge in charges for row in self._charge_rows(room, room, *charge)]
         return {_CHARGE: rows} if rows else {}
 
     async def _require_space(self, account: _Account, bill: Bill, size: int) -> None:
@@ -117,8 +128,8 @@ class StorageQuota:
         async with account.reading:
             if self._needs_fresh_sums(account, bill, size):
                 settled = account.added - account.committing
-                sql = "SELECT writer, bytes FROM storage WHERE room = ? AND owner = ?"
-                account.stored = Counter(dict(await self._engine.query(sql, _TOTAL, bill.owner)))
+                sums = await self._engine.query(_SELECT_SUMS, *_TOTALS, bill.owner)
+                account.stored = Counter(dict(sums))
                 account.added -= settled
                 account.fresh_until = time.monotonic() + _FRESH_SECONDS
         if cause := self._why_over_quota(account, bill, size):
@@ -143,9 +154,8 @@ class StorageQuota:
             return f"{bill.writer} may fill no more than half of {bill.owner}'s storage."
         return None
 
-
-def _charge_rows(
-    log: str, room: str | None, owner: str, writer: str, size: int
-) -> list[tuple[object, ...]]:
-    accounts = (_TOTAL, room) if room else (_TOTAL,)
-    return [(log, account, owner, writer, size) for account in accounts]
+    def _charge_rows(
+        self, log: str, room: str | None, owner: str, writer: str, size: int
+    ) -> list[tuple[object, ...]]:
+        accounts = (self._own_totals, room) if room else (self._own_totals,)
+        return [(log, account, owner, writer, size) for account in accounts]

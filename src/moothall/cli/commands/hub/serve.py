@@ -25,6 +25,12 @@ def serve(
         typer.Option(metavar="NAME", help="A host name that clients reach the hub by."),
     ] = None,
     db: Db = None,
+    replica_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", help="Where other replicas reach this one, if not at its own address."
+        ),
+    ] = None,
     team: OfferedTeams = None,
     model: Annotated[
         str | None,
@@ -61,6 +67,7 @@ def serve(
     moothall serve --team code
     """
     from moothall.checks.entries import parse_check_flags
+    from moothall.client.address import hub_url
     from moothall.config.problems import as_setup_error, require_known_keys
     from moothall.protocol.limits import HubLimits
     from moothall.server.options import ServeOptions
@@ -79,6 +86,7 @@ def serve(
         host=host,
         port=port,
         names=server_name or (),
+        replica_url=replica_url and hub_url(replica_url),
         teams=team or (),
         model=model,
         builder=builder,
