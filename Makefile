@@ -39,6 +39,8 @@ faults: install  ## Inflict 1,000 faults on a hub on each engine, and check that
 
 benchmark: build/peers/installed  ## Measure a turn beside LangGraph and AG2, and a hub's size
 	PYTHONPATH=tests build/peers/bin/python benchmarks/turns.py --disk build
+	PYTHONPATH=tests build/peers/bin/python benchmarks/replicas.py --disk build
+	PYTHONPATH=tests build/peers/bin/python benchmarks/replicas.py --disk build --share 0.15
 	PYTHONPATH=tests build/peers/bin/python benchmarks/size.py
 	build/peers/bin/python benchmarks/shares.py
 	build/peers/bin/python benchmarks/workspaces.py

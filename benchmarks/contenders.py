@@ -5,27 +5,27 @@ import logging
 import os
 import sqlite3
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from hashlib import sha256
+from itertools import cycle
 from pathlib import Path
-from subprocess import Popen
 from time import process_time
 from typing import Annotated, TypedDict
 
-import uvloop
 from meters import SIZE, Meter, free_port, message, running, size_of, token
 
 HANDLES = ("a0", "a1", "a2")
 
 
 class Speakers:
-    """Three agents that answer at once, as Moothall's users write them."""
+    """Agents that answer at once, as Moothall's users write them."""
 
-    def __init__(self) -> None:
+    def __init__(self, handles: Sequence[str] = HANDLES) -> None:
         import moothall
 
+        self.handles = handles
         self.meter = Meter()
         self.clock = []
 
@@ -35,7 +35,7 @@ class Speakers:
             turn = len(work.history)
             return message(turn) if turn < int(work.goal) else moothall.Conclude(message(turn))
 
-        self.agents = [moothall.agent(speak, name=handle) for handle in HANDLES]
+        self.agents = [moothall.agent(speak, name=handle) for handle in handles]
 
     def team(self, members: list, turns: int) -> object:
         from moothall import Team
@@ -57,10 +57,11 @@ async def moothall_in_process(rooms: int, turns: int, folder: Path) -> None:
     speakers.meter.report(turns, late_over_early=late / early, store_over_text=stored)
 
 
-async def moothall_over_websocket(
-    rooms: int, turns: int, folder: Path, replicas: int = 1, servers: Sequence[Popen] = ()
-) -> None:
-    """Each agent has a link of its own, and the asker another."""
+@asynccontextmanager
+async def linked(
+    speakers: Speakers, ports: Sequence[int], capacity: int, askers: int = 1
+) -> AsyncIterator[Callable[[str, int, int], Awaitable[None]]]:
+    """Give each agent and asker a link, to the ports in turn. Yield a function that runs rooms."""
     from moothall import join
     from moothall.client.address import HubAddress
     from moothall.client.room import RoomHandle
@@ -68,50 +69,45 @@ async def moothall_over_websocket(
     from moothall.protocol.log.facts import Asked
     from moothall.teams.run.connect import connect
 
-    speakers = Speakers()
-    ports = [free_port() for _ in range(replicas)]
-    urls = [f"http://127.0.0.1:{port}" for port in ports]
-    tokens = list(map(token, HANDLES))
-    with ExitStack() as stack:
-        hubs = [
-            stack.enter_context(running("-m", "moothall", "serve", "--port", port, until="Serving"))
-            for port in ports
-        ]
-        joined = [
-            asyncio.create_task(
-                join(agent, hub=urls[n % replicas], token=tokens[n], capacity=rooms)
-            )
-            for n, agent in enumerate(speakers.agents)
-        ]
-        team = speakers.team([{"hub": handle} for handle in HANDLES], turns)
+    urls = cycle(f"http://127.0.0.1:{port}" for port in ports)
+    agents_token = token("agents")
+    askers_token = token("asker", "asker")
+
+    async def chat(name: str, rooms: int, turns: int) -> None:
+        team = speakers.team([{"hub": handle} for handle in speakers.handles], turns)
         charter = team.loaded.compile([]).charter
-        async with connect(HubAddress(urls[0], token("asker", "asker"))) as asker:
 
-            async def chat(key: str, turns: int) -> None:
-                opening = requests.Open(key=key, charter=charter, asked=Asked(goal=str(turns)))
-                room = await RoomHandle.open(asker, opening)
-                assert (await room.follow()).status == "delivered"
+        async def run(number: int) -> None:
+            asked = Asked(goal=str(turns))
+            opening = requests.Open(key=f"{name} {number}", charter=charter, asked=asked)
+            room = await RoomHandle.open(clients[number % askers], opening)
+            assert (await room.follow()).status == "delivered"
 
-            await asyncio.sleep(4)  # for the agents to join, and the validator to finish loading
-            await chat("warm", 3)
-            speakers.meter = Meter(*(each.pid for each in (*hubs, *servers)))
-            await asyncio.gather(*(chat(str(number), turns) for number in range(rooms)))
-            speakers.meter.report(rooms * turns)
+        await asyncio.gather(*map(run, range(rooms)))
+
+    async with AsyncExitStack() as stack:
+        joined = [
+            asyncio.create_task(join(agent, hub=next(urls), token=agents_token, capacity=capacity))
+            for agent in speakers.agents
+        ]
+        addresses = [HubAddress(next(urls), askers_token) for _ in range(askers)]
+        clients = [await stack.enter_async_context(connect(address)) for address in addresses]
+        await asyncio.sleep(2)  # for the agents to join, and the validator to finish loading
+        yield chat
         for task in joined:
             task.cancel()
         await asyncio.wait(joined)
 
 
-async def moothall_on_postgres(rooms: int, turns: int, folder: Path, replicas: int = 1) -> None:
-    from support.postgres import Cluster
-
-    with closing(Cluster(folder / "postgres")) as cluster:
-        os.environ["MOOTHALL_DB"] = cluster.new_database()
-        await moothall_over_websocket(rooms, turns, folder, replicas, [cluster.process])
-
-
-async def moothall_on_two_replicas(rooms: int, turns: int, folder: Path) -> None:
-    await moothall_on_postgres(rooms, turns, folder, replicas=2)
+async def moothall_over_websocket(rooms: int, turns: int, folder: Path) -> None:
+    speakers = Speakers()
+    port = free_port()
+    with running("-m", "moothall", "serve", "--port", port, until="Serving") as hub:
+        async with linked(speakers, [port], rooms) as chat:
+            await chat("warm", 1, 3)
+            speakers.meter = Meter(hub.pid)
+            await chat("measured", rooms, turns)
+            speakers.meter.report(rooms * turns)
 
 
 async def bare_commit(rooms: int, turns: int, folder: Path) -> None:
@@ -228,4 +224,4 @@ async def ag2_hub(port: int, _: int, folder: Path) -> None:
 if __name__ == "__main__":
     name, rooms, turns, folder = sys.argv[1:]
     os.environ["MOOTHALL_HOME"] = folder
-    uvloop.run(globals()[name](int(rooms), int(turns), Path(folder)))
+    asyncio.run(globals()[name](int(rooms), int(turns), Path(folder)))

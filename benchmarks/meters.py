@@ -38,11 +38,16 @@ def message(turn: int) -> str:
     return _PROSE[start : start + SIZE]
 
 
+def own_cpu_of(pid: int) -> float:
+    """Return the CPU seconds of a process, on Linux."""
+    return time.clock_gettime((~pid << 3) | 2)
+
+
 def cpu_of(pid: int) -> float:
-    """Return the CPU seconds of a process and all its children, living and dead, on Linux."""
+    """Return the CPU seconds of a process and all its children, living and dead."""
     ended = psutil.Process(pid).cpu_times()
     living = psutil.Process(pid).children()
-    own = time.clock_gettime((~pid << 3) | 2) + ended.children_user + ended.children_system
+    own = own_cpu_of(pid) + ended.children_user + ended.children_system
     return own + sum(cpu_of(child.pid) for child in living)
 
 

@@ -1,5 +1,6 @@
 """Measure where a turn's CPU goes, in one room in process. See docs/performance.md."""
 
+import asyncio
 import os
 import signal
 import tempfile
@@ -8,7 +9,6 @@ from pathlib import Path
 from traceback import walk_stack
 from types import FrameType
 
-import uvloop
 from contenders import Speakers
 
 import moothall
@@ -41,4 +41,4 @@ async def main() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(dir=".") as folder:
         os.environ["MOOTHALL_HOME"] = folder
-        uvloop.run(main())
+        asyncio.run(main())

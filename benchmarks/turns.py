@@ -14,7 +14,6 @@ CASES = {
     "one_room": (1, 1000, ["ag2", "moothall_over_websocket"]),
     "many_rooms": (200, 25, ["ag2", "moothall_over_websocket"]),
     "long_room": (1, 5000, ["moothall_in_process"]),
-    "postgres": (200, 25, ["moothall_on_postgres", "moothall_on_two_replicas"]),
 }
 
 

@@ -27,6 +27,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("MOOTHALL_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("MOOTHALL_REDACTION_KEY_FILE", str(tmp_path / "keys" / "redaction.key"))
     monkeypatch.setenv("MOOTHALL_EMBEDDINGS", "none")
+    monkeypatch.setenv("MOOTHALL_KEEP_MODEL_SECONDS", "0")
     (tmp_path / "cwd").mkdir()
     monkeypatch.chdir(tmp_path / "cwd")
     return tmp_path / "home"

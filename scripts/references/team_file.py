@@ -3,7 +3,7 @@
 import inspect
 import json
 
-from moothall.agents.strategies import STRATEGIES
+from moothall.agents.strategies.entries import STRATEGIES
 from moothall.checks.entries import CHECKS
 from moothall.teams.spec.json_schema import team_schema
 from moothall.teams.spec.members import MEMBER_KINDS

@@ -34,8 +34,8 @@ class Owner:
     """A client that makes requests on a hub's session directly, under one owner's name."""
 
     def __init__(self, hub, name, role="agent"):
-        self._session = Session(hub, Principal(name, role))
-        self.request = self._session.request
+        self.session = Session(hub, Principal(name, role))
+        self.request = self.session.request
 
     async def join(self, handle, capacity=1, **card):
         card = {"handle": handle, "name": handle, **card}
@@ -55,7 +55,7 @@ class Owner:
 
     async def take(self):
         async with asyncio.timeout(30):
-            while not isinstance(notice := await self._session.receive(), Assignment):
+            while not isinstance(notice := await self.session.receive(), Assignment):
                 pass
         return notice
 

@@ -6,14 +6,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from moothall.agents import recruitment, strategies
+from moothall.agents import recruitment
 from moothall.agents.llm import prompts
 from moothall.agents.llm.mind import Mind
 from moothall.agents.llm.model_role import ModelRole
 from moothall.agents.llm.stalls import Stalled
 from moothall.agents.members import votable_drafts
 from moothall.agents.sources.steps import search_in_steps, searches_in_steps
-from moothall.agents.strategies import Strategy
+from moothall.agents.strategies.entries import Strategy, strategy_fingerprint
 from moothall.agents.strategies.react import use_tools
 from moothall.agents.strategies.simple import Direct, Reflexion
 from moothall.agents.turns.turn import take_turn
@@ -145,7 +145,7 @@ class Agent:
         options = self._options
         plain_options = non_default_settings(options, "tools", "strategy")
         tools = (tool.fingerprint() for tool in options.tools)
-        return [plain_options, strategies.fingerprint(options.strategy), *tools]
+        return [plain_options, strategy_fingerprint(options.strategy), *tools]
 
     async def prepare(self, resources: RunResources) -> None:
         for tool in self._options.tools:

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, TypeAdapter, ValidationInfo
+from pydantic.alias_generators import to_snake
 from typing_extensions import TypeAliasType
 
 from moothall import checks
 from moothall.checks.check import Check
-from moothall.config.entries import described_as_entry, parse_entry
+from moothall.config.entries import ExportedKinds, described_as_entry, parse_entry
 from moothall.config.problems import as_setup_error
 
-_CLASSES: list[type[Check]] = [getattr(checks, name) for name in checks.__all__]
-CHECKS = {check.key: check for check in _CLASSES}
+CHECKS = ExportedKinds[Check](checks, {to_snake(name): name for name in dir(checks)})
 """Every check that `moothall.checks` exports, by its name in a team file."""
 
 

@@ -1,6 +1,8 @@
 """The entry point of the `moothall` command. The commands themselves are in `commands/`."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -66,6 +68,9 @@ def _(
 
 def main() -> None:
     """Run the command in `sys.argv`. An error that the user can mend is one line and status 2."""
+    # Imports and turns make many objects, and few that form cycles. At exit none needs collecting.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

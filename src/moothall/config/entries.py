@@ -8,8 +8,9 @@ An entry names a kind, and takes one of four forms:
     - {judge: Is it polite?, agree: all}
 """
 
-from collections.abc import Callable, Mapping
-from typing import Annotated, Any, TypeVar
+from collections.abc import Callable, Iterator, Mapping
+from types import ModuleType
+from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import (
     GetJsonSchemaHandler,
@@ -31,6 +32,23 @@ Kind = TypeVar("Kind", bound=Options)
 SYMBOL = {"type": "string", "pattern": r"\.py:\w+$", "title": "FILE.py:NAME"}
 """The JSON Schema of a reference to an object in a user's Python file."""
 Symbol = Annotated[Any, WithJsonSchema(SYMBOL)]
+
+
+class ExportedKinds(Mapping[str, type[Kind]]):
+    """The classes that a package exports, by their keys. Each is imported only once it is used."""
+
+    def __init__(self, package: ModuleType, names: Mapping[str, str]) -> None:
+        self._package = package
+        self._names = names
+
+    def __getitem__(self, key: str) -> type[Kind]:
+        return cast(type[Kind], getattr(self._package, self._names[key]))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 def parse_entry(

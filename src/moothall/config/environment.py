@@ -6,12 +6,18 @@ from pathlib import Path
 from typing import Annotated
 
 import platformdirs
-from pydantic import AfterValidator, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from moothall.errors import SetupError
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+def _read_seconds(given: object) -> float:
+    if not re.fullmatch(r"\d+(\.\d*)?", str(given).strip()):
+        raise SetupError(f"MOOTHALL_KEEP_MODEL_SECONDS is '{given}'. Set it to a number, or 0.")
+    return float(str(given))
 
 
 class Settings(BaseSettings):
@@ -22,6 +28,7 @@ class Settings(BaseSettings):
     home: UserPath = Field(default_factory=lambda: platformdirs.user_data_path("moothall", False))
     cache: UserPath = Field(default_factory=lambda: platformdirs.user_cache_path("moothall", False))
     model: str | None = None
+    keep_model_seconds: Annotated[float, BeforeValidator(_read_seconds)] = 300
     db: str | None = None
     hub: str | None = None
     token: str | None = None

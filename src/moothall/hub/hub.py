@@ -15,10 +15,10 @@ from moothall.hub.cluster import Cluster
 from moothall.hub.directory.directory import Directory
 from moothall.hub.directory.principal import Principal
 from moothall.hub.directory.records import Records
-from moothall.hub.directory.team_versions import TeamVersions
 from moothall.hub.dispatch.dispatcher import Dispatcher
 from moothall.hub.dispatch.follower import StoreFollower
 from moothall.hub.dispatch.presence import Presence
+from moothall.hub.dispatch.team_versions import TeamVersions
 from moothall.hub.dispatch.work import WorkerLink
 from moothall.hub.policy.quotas import Quotas
 from moothall.hub.privacy.eraser import Eraser

@@ -8,7 +8,6 @@ import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from moothall.privacy.detection.finder import Finder
 from moothall.privacy.detection.kinds import CUSTOM_PATTERNS, RedactionKind
 from moothall.privacy.escaping import unescape
 from moothall.privacy.files import redact_file
@@ -40,6 +39,8 @@ class Redactor:
 
         A room's opening does without that, since it must come out the same when it is sent again.
         """
+        from moothall.privacy.detection.finder import Finder  # slow to import
+
         self.kinds = kinds
         self.vault = vault
         self.finder = Finder(kinds)

@@ -6,7 +6,6 @@ import ssl
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from websockets import WebSocketException

@@ -95,6 +95,8 @@ def _reduce(room: Room, entry: Entry) -> Room:
             return work.came_back_undone(room, fact.work, "error", fact.reason)
         case facts.Judged():
             return drafts.judged(room, fact)
+        case facts.Examined():
+            return drafts.examined(room, fact)
         case facts.Passed():
             return drafts.passed(room, fact)
         case facts.Rejected():

@@ -19,7 +19,7 @@ from moothall.rules.state.task import TaskState
 
 _UNINDEXED = frozenset(
     {facts.Offered, facts.Leased, facts.Said, facts.Moved, facts.Thought, facts.Acted}
-    | {facts.Observed, facts.Stored, facts.Drafted, facts.Rejected}
+    | {facts.Observed, facts.Stored, facts.Drafted, facts.Examined, facts.Rejected}
 )
 """The frequent facts, which add to no index."""
 _NOT_IN_SUMMARY = _UNINDEXED | {facts.Judged, facts.Passed}

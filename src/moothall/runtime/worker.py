@@ -16,7 +16,6 @@ from moothall.errors import (
     StoreError,
     describe_error,
 )
-from moothall.privacy.detection.finder import Finder
 from moothall.protocol import requests
 from moothall.protocol.link.notices import Assignment
 from moothall.protocol.requests import erasure_digest
@@ -56,6 +55,8 @@ class Worker:
     async def prepare(self) -> None:
         """Load all that the executors need before any room opens, or raise a SetupError."""
         if self._resources.redact:
+            from moothall.privacy.detection.finder import Finder  # slow to import
+
             await run_in_thread(Finder(self._resources.redact).prepare)
         for executor in self._executors.values():
             await executor.prepare(self._resources)

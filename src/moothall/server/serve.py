@@ -87,9 +87,7 @@ async def _serve(options: ServeOptions, settings: Settings, listener: socket.soc
         if options.is_personal:
             hub.resume_local_room = local_rooms.resume
         server = _Server(_configure(options, hub, supervisor))
-        # Each turn makes many objects that live for one commit, and few that form cycles.
-        gc.freeze()
-        gc.set_threshold(50_000)
+        gc.freeze()  # all that is here by now stays, so no collection need look at it
         serving = asyncio.create_task(server.serve([listener]))
         supervising = asyncio.create_task(_supervise(hub, supervisor))
         announcing = asyncio.create_task(_announce(hub, supervisor, url, options.on_console_link))

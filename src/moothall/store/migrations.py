@@ -192,7 +192,7 @@ MIGRATIONS: list[list[str]] = [
         ),
     ],
     [],  # the event `branched`, and the builder's log
-    [  # with further rows of sums in `storage`
+    [  # with the event `examined`, and further rows of sums in `storage`
         f"{_POSTGRES_ONLY}ALTER TABLE replicas ADD COLUMN url text, ADD COLUMN since timestamptz",
     ],
 ]

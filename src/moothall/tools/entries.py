@@ -3,15 +3,19 @@
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationInfo
+from pydantic.alias_generators import to_snake
 from typing_extensions import TypeAliasType
 
 from moothall import tools
-from moothall.config.entries import Symbol, described_as_entry, parse_entry
+from moothall.config.entries import ExportedKinds, Symbol, described_as_entry, parse_entry
 from moothall.config.options import OneOrMore
 from moothall.tools.core.tool import Tool
 
-_EXPORTS = [getattr(tools, name) for name in tools.__all__]
-TOOLS: dict[str, type[Tool]] = {kind.key: kind for kind in _EXPORTS if issubclass(kind, Tool)}
+_OTHER_KEYS = {"McpServers": "mcpServers"}
+"""Spelt as in other programs' files."""
+TOOLS = ExportedKinds[Tool](
+    tools, {_OTHER_KEYS.get(name, to_snake(name)): name for name in dir(tools) if name != "Source"}
+)
 """Every tool that `moothall.tools` exports, by its name in a team file."""
 
 

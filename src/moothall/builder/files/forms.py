@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from moothall.agents.strategies import STRATEGIES
+from moothall.agents.strategies.entries import STRATEGIES
 from moothall.builder.files import vocabulary as allowed
 from moothall.builder.offer import BuilderOffer
 from moothall.builder.views import Form, Forms

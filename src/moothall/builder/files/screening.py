@@ -7,7 +7,7 @@ anew here, from the keys in `vocabulary.py` alone, with each offered thing in pl
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from moothall.agents.strategies import STRATEGIES
+from moothall.agents.strategies.entries import STRATEGIES
 from moothall.builder.files import vocabulary as allowed
 from moothall.builder.offer import BuilderOffer
 from moothall.checks.entries import CHECKS

@@ -1,6 +1,9 @@
 """The `judge` check: a model, or a panel of models, reviews a draft against a checklist."""
 
-from typing import ClassVar, Literal
+import asyncio
+from collections.abc import Callable, Coroutine, Sequence
+from functools import partial
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -8,7 +11,7 @@ from moothall.checks.check import Check
 from moothall.checks.judged.opinion import ask_opinion, choose_judge
 from moothall.checks.judged.prompts import review_prompt
 from moothall.errors import SetupError
-from moothall.models.spec import ModelLadder
+from moothall.models.spec import ModelLadder, ModelSpec
 from moothall.protocol.work.terms import JudgeTerms
 from moothall.protocol.work.verdicts import EvidenceKind, Verdict
 from moothall.runtime.prompts.summaries import summarise_history
@@ -46,15 +49,14 @@ class Judge(Check):
         uses = await work.context.read_author_tool_uses()
         needed = len(panel) if self.agree == "all" else len(panel) // 2 + 1
         rubric = f"Pass it only if it meets this rubric: {self.rubric}" if self.rubric else ""
-        votes: dict[str, list[Verdict]] = {"pass": [], "reject": []}
-        # Judges are asked in turn, and only until the rest could not change the outcome.
-        while len(votes["pass"]) < needed and len(votes["reject"]) <= len(panel) - needed:
-            asked = len(votes["pass"]) + len(votes["reject"])
-            model = panel[asked]
+
+        async def ask_judge(number: int, model: ModelSpec) -> Verdict:
             summarised = await summarise_history(work, model)
             prompt = review_prompt(summarised, rubric, uses, tuning_for(model))
-            vote = await ask_opinion(work, model, prompt, f"judge {asked + 1}")
-            votes[vote.outcome].append(vote)
+            return await ask_opinion(work, model, prompt, f"judge {number}")
+
+        judges = [partial(ask_judge, number, model) for number, model in enumerate(panel, 1)]
+        votes = await _collect_votes(judges, needed)
         winners = votes["pass" if len(votes["pass"]) >= needed else "reject"]
         tally = f"{len(votes['pass'])} for and {len(votes['reject'])} against"
         count = f"Of a panel of {len(panel)}, {tally}." if len(panel) > 1 else ""
@@ -64,3 +66,26 @@ class Judge(Check):
             evidence=f"{count}\n{winners[0].evidence}".strip(),
             suggestion=" ".join(vote.suggestion for vote in winners).strip(),
         )
+
+
+async def _collect_votes(
+    judges: Sequence[Callable[[], Coroutine[Any, Any, Verdict]]], needed: int
+) -> dict[str, list[Verdict]]:
+    """Count votes in the judges' order, until the rest could not change the outcome.
+
+    As many judges work at once as it takes to pass the draft, and each rejection starts one more.
+    So a draft that passes costs no more than if they were asked in turn.
+    """
+    votes: dict[str, list[Verdict]] = {"pass": [], "reject": []}
+    started: list[asyncio.Task[Verdict]] = []
+    try:
+        while len(votes["pass"]) < needed and len(votes["reject"]) <= len(judges) - needed:
+            due = judges[len(started) : needed + len(votes["reject"])]
+            started += [asyncio.create_task(judge()) for judge in due]
+            vote = await started[len(votes["pass"]) + len(votes["reject"])]
+            votes[vote.outcome].append(vote)
+    finally:
+        for task in started:
+            task.cancel()
+        await asyncio.gather(*started, return_exceptions=True)
+    return votes

@@ -22,6 +22,7 @@ def doctor(as_json: AsJson = False) -> None:
         "sandbox": _sandbox,
         "git": _git,
         "local_model": _local_model,
+        "gpu": _gpu,
         "api_keys": _api_keys,
     }
     for name, probe in probes.items():
@@ -76,11 +77,19 @@ def _git() -> str:
 
 
 def _local_model() -> str:
-    from moothall.models.local import process, weights
+    from moothall.models.local import weights
 
-    process.require_runtime()
     path = weights.cache_path(weights.DEFAULT_SOURCE)
     return str(path) if path.exists() else "downloads on first use (1 GB, or 3.4 GB to convert)"
+
+
+def _gpu() -> str:
+    from moothall.models.local.process import list_gpus
+
+    return ", ".join(list_gpus()) or (
+        "none, so the local model runs on the CPU. To use one, install xllamacpp's build for CUDA, "
+        "ROCm or Vulkan: https://github.com/xorbitsai/xllamacpp#installation"
+    )
 
 
 def _api_keys() -> str:

@@ -165,6 +165,7 @@ class Eraser:
         """Tell the links of new erasures, and drop the copies that this process has in memory."""
         while erased := await self._erasures.list_after(self._last_announced):
             for room in erased.values():
+                await self._logs.indexes.search.forget(room)
                 for address in await self._erasures.agents_with_experience(room):
                     self._directory.on_card_change(address.rpartition("/")[2])
                 for copy in await self._erasures.copies_of(room):

@@ -1,6 +1,5 @@
-"""Start the embedded model's server, once for each model in a process."""
+"""Find the embedded model's server, or start it."""
 
-import atexit
 import json
 import os
 import secrets
@@ -9,19 +8,26 @@ import sys
 import tempfile
 import threading
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
 
+from moothall.config.environment import Settings
 from moothall.errors import SetupError
 from moothall.formats.text import last_line
 from moothall.models.local import weights
 from moothall.models.local.chat_template import load_template, writes_tool_calls
 from moothall.models.local.parts import model_stem
+from moothall.models.local.sharing import Address, ServerFolder, process_name
 from moothall.models.spec import ModelSpec
+from moothall.protocol.values import digest_of
 from moothall.threads import run_in_thread
 
 _DEFAULT_CONTEXT = 8192
+_LIST_GPUS = """import json, xllamacpp
+gpus = [each for each in xllamacpp.get_device_info() if "GPU" in each["type"].name]
+print(json.dumps([f"{each['description']} ({each['name']})" for each in gpus]))"""
 
 
 @dataclass(frozen=True)
@@ -32,14 +38,9 @@ class LocalServer:
     context: int
     url: str
     key: str
-    process: "subprocess.Popen[str]"
     path: Path
     calls_tools: bool
     """Whether the model has tool calls of its own."""
-
-
-_servers: dict[tuple[str, int, int], LocalServer] = {}
-_start_lock = threading.Lock()
 
 
 async def ensure_server(spec: ModelSpec) -> LocalServer:
@@ -49,26 +50,35 @@ async def ensure_server(spec: ModelSpec) -> LocalServer:
 
 
 def _find_or_start(source: str, context: int, slots: int) -> LocalServer:
-    key = (source, context, slots)
-    with _start_lock:
-        server = _servers.get(key)
-        if server is None or server.process.poll() is not None:
-            require_runtime()
-            server = _servers[key] = _start(weights.ensure_weights(source), context, slots)
-        return server
-
-
-def _start(path: Path, context: int, slots: int) -> LocalServer:
-    key = secrets.token_hex(16)
+    settings = Settings()
+    if not weights.is_at_hand(source):
+        list_gpus()  # so as to fail before a long download
+    path = weights.ensure_weights(source)
     template = load_template(path)
-    settings = {
-        "path": str(path),
-        "key": key,
+    orders = {
+        "path": str(path.absolute()),
         "context": context,
         "slots": slots,
         "threads": _count_threads(),
         "template": template,
     }
+    identity = digest_of([orders, path.stat().st_mtime_ns, sys.executable, version("xllamacpp")])
+    folder = ServerFolder(settings.home.absolute() / "model-servers" / identity[:16])
+    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with folder.lock:
+        address = folder.read_address()
+        if address is None:
+            folder.dismiss_idle_others()
+            lifetime = {"folder": str(folder.path), "keep_seconds": settings.keep_model_seconds}
+            address = _start(path, orders | lifetime)
+            folder.write_address(address)
+        folder.add_user()
+    name = model_stem(path).rpartition("--")[2]
+    return LocalServer(name, context, address.url, address.key, path, writes_tool_calls(template))
+
+
+def _start(path: Path, orders: dict[str, object]) -> Address:
+    key = secrets.token_hex(16)
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
             [sys.executable, "-P", str(Path(__file__).with_name("server.py"))],
@@ -78,31 +88,30 @@ def _start(path: Path, context: int, slots: int) -> LocalServer:
             text=True,
             # Threads that spin while they wait crawl on a busy machine.
             env={"OMP_WAIT_POLICY": "passive", **os.environ},
+            cwd=path.absolute().anchor,
             start_new_session=True,
         )
         assert process.stdin
         assert process.stdout
-        print(json.dumps(settings), file=process.stdin, flush=True)
+        print(json.dumps({**orders, "key": key}), file=process.stdin, flush=True)
         for line in process.stdout:
             if line.startswith("http"):
-                atexit.register(process.communicate)
-                name = model_stem(path).rpartition("--")[2]
-                url = f"{line.strip()}/v1"
-                return LocalServer(
-                    name, context, url, key, process, path, writes_tool_calls(template)
-                )
+                threading.Thread(target=process.communicate, daemon=True).start()
+                return Address(process_name(process.pid), f"{line.strip()}/v1", key)
         process.communicate()
+        list_gpus()  # which tells a runtime that cannot load from a file that cannot
         log.seek(0)
         raise _explain_failure(path, log.read().decode(errors="replace"))
 
 
-def require_runtime() -> None:
-    """Raise SetupError if llama.cpp cannot load. A child tries it, before any long download."""
-    attempt = subprocess.run([sys.executable, "-P", "-c", "import xllamacpp"], capture_output=True)
+def list_gpus() -> list[str]:
+    """Return the GPUs that llama.cpp will use. Raise SetupError if it cannot load at all."""
+    attempt = subprocess.run([sys.executable, "-P", "-c", _LIST_GPUS], capture_output=True)
     if attempt.returncode:
         why = last_line(attempt.stderr.decode(errors="replace"))
         remedy = "libgomp1 (Debian, Ubuntu) or libgomp" if "libgomp" in why else "xllamacpp"
         raise SetupError(f"The local model cannot run ({why}). Install {remedy}, or name another.")
+    return list(json.loads(attempt.stdout.splitlines()[-1]))
 
 
 def _explain_failure(path: Path, log: str) -> SetupError:

@@ -1,18 +1,24 @@
-"""Run llama.cpp's server on loopback, as a child process that ends when its parent does.
+"""Run llama.cpp's server on loopback, until no process has used it for a while.
 
 It reads one line of settings from stdin, and answers with its address on stdout.
 """
 
+import json
 import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
 
-from moothall.parent_pipe import ParentPipe
+from moothall.models.local.sharing import ServerFolder, process_name
+
+_POLL_SECONDS = 0.2
 
 
 def main() -> None:
     import xllamacpp
 
-    parent = ParentPipe()
-    settings = parent.orders
+    settings = json.loads(sys.stdin.readline())
     params = xllamacpp.CommonParams()
     params.model.path = settings["path"]
     params.n_ctx = settings["context"] * settings["slots"]
@@ -25,11 +31,27 @@ def main() -> None:
     params.ui = False
     params.warmup = False
     params.verbosity = 1
-    params.cache_ram_mib = 1024
+    params.cache_ram_mib = 1024  # for the prompts of members that take turns
     server = xllamacpp.Server(params)
     print(server.listening_address, flush=True)
-    parent.wait_until_closed()
+    with suppress(OSError):  # the folder has been deleted
+        _wait_until_unused(ServerFolder(Path(settings["folder"])), settings["keep_seconds"])
     os._exit(0)  # the server's own shutdown would wait for a reply that is still being written
+
+
+def _wait_until_unused(folder: ServerFolder, keep_seconds: float) -> None:
+    last_used = time.monotonic()
+    while folder.path.parent.exists():
+        with folder.lock:
+            address = folder.read_address()
+            if address is None or address.process != process_name():
+                return
+            if folder.has_users():
+                last_used = time.monotonic()
+            elif time.monotonic() - last_used >= keep_seconds:
+                folder.dismiss()
+                return
+        time.sleep(_POLL_SECONDS)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,11 @@ def cache_path(source: str) -> Path:
     return Settings().cache / "models" / f"{source.removesuffix('.gguf').replace('/', '--')}.gguf"
 
 
+def is_at_hand(source: str) -> bool:
+    """Return whether the source needs no download."""
+    return Path(source).expanduser().is_file() or cache_path(source).exists()
+
+
 def sample_digest(path: Path) -> str:
     """Hash samples from all over a model's files. Reading gigabytes would delay each start."""
     digest = hashlib.sha256()

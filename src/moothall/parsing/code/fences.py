@@ -9,11 +9,13 @@ import re
 import textwrap
 from functools import cache
 from itertools import takewhile
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from typing import TYPE_CHECKING
 
 from moothall.parsing.code.block_ends import BlockEnd, find_block_end, length_without_blank_end
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 MAX_BLOCKS = 100
 """The text is parsed again after each repair, so the work grows with the square of this."""
@@ -32,14 +34,16 @@ _BARE_DEFINITION = re.compile(r"(?:async )?def \w+\(.*\).*:|class \w+(?:\(.*\))?
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # slow to import
+
     # With HTML on, a fence inside an element such as <details> would go unseen.
     return MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).disable(
         ["inline", "reference"]
     )
 
 
-def parse_markdown(lines: list[str]) -> list[Token]:
+def parse_markdown(lines: list[str]) -> list["Token"]:
     """Return the block-level tokens of these lines."""
     return _parser().parse("\n".join(lines) + "\n")
 
@@ -83,7 +87,7 @@ def repair_fences(text: str) -> list[str]:
     return lines
 
 
-def _repair(token: Token, lines: list[str]) -> list[str]:
+def _repair(token: "Token", lines: list[str]) -> list[str]:
     assert token.map is not None
     start, end = token.map
     if token.type == "fence":
@@ -137,7 +141,7 @@ def _separate_from_prose(lines: list[str], number: int) -> list[str] | None:
     return None
 
 
-def _close_block(token: Token, lines: list[str], start: int) -> list[str]:
+def _close_block(token: "Token", lines: list[str], start: int) -> list[str]:
     """Close the block that opens at `start` where its writer meant it to end."""
     assert token.map is not None
     container = lines[start].partition(token.markup)[0]
@@ -163,7 +167,7 @@ def _close_block(token: Token, lines: list[str], start: int) -> list[str]:
     return [*lines[:start], *_add_prefix(container, block), *lines[end:]]
 
 
-def _is_sound(fence: Token) -> bool:
+def _is_sound(fence: "Token") -> bool:
     """Whether the block is closed, and holds nothing that could be taken for its closing fence.
 
     A fence in the code is judged by those that follow, which later repairs may change. Longer

@@ -12,16 +12,8 @@ from pydantic import Field, PlainValidator, WithJsonSchema
 from moothall.config.entries import described_as
 from moothall.config.options import OneOrMore
 from moothall.errors import suggest_name
+from moothall.privacy.detection import patterns
 from moothall.privacy.detection.matching import Detector, Span, match_with_timeout
-from moothall.privacy.detection.patterns.addresses import find_addresses
-from moothall.privacy.detection.patterns.birth_dates import find_birth_dates
-from moothall.privacy.detection.patterns.emails import find_emails
-from moothall.privacy.detection.patterns.identity_numbers import find_identity_numbers
-from moothall.privacy.detection.patterns.introduced_names import find_introduced_names
-from moothall.privacy.detection.patterns.passwords import find_passwords
-from moothall.privacy.detection.patterns.payments import find_cards, find_ibans
-from moothall.privacy.detection.patterns.phones import find_phones
-from moothall.privacy.detection.patterns.secrets import find_secrets
 from moothall.protocol.values import as_list
 
 CUSTOM_PATTERNS = "patterns"
@@ -35,25 +27,26 @@ class Category(NamedTuple):
 
     label: str
     """The label of its placeholders."""
-    detector: Detector | None
+    detector: str | None
+    """Its name in `patterns`, which compiles a detector's regexes only once it is used."""
     heading: str
     """The meaning of a column's heading that announces such values. See `tables/headings.py`."""
 
 
-_PASSWORDS = Category("SECRET", find_passwords, "password")
-_IBANS = Category("BANK", find_ibans, "bank")
+_PASSWORDS = Category("SECRET", "find_passwords", "password")
+_IBANS = Category("BANK", "find_ibans", "bank")
 
 STOCK_KINDS: dict[str, tuple[Category, ...]] = {
-    "secret": (Category("SECRET", find_secrets, "key"), _PASSWORDS),
+    "secret": (Category("SECRET", "find_secrets", "key"), _PASSWORDS),
     "password": (_PASSWORDS,),
-    "email": (Category("EMAIL", find_emails, "email"),),
-    "id": (Category("ID", find_identity_numbers, "id"),),
-    "card": (_IBANS, Category("CARD", find_cards, "card")),
+    "email": (Category("EMAIL", "find_emails", "email"),),
+    "id": (Category("ID", "find_identity_numbers", "id"),),
+    "card": (_IBANS, Category("CARD", "find_cards", "card")),
     "bank": (_IBANS,),
-    "birth": (Category("BIRTH", find_birth_dates, "birth"),),
-    "phone": (Category("PHONE", find_phones, "phone"),),
-    "address": (Category("ADDRESS", find_addresses, "address"),),
-    "name": (Category("NAME", find_introduced_names, "name"),),
+    "birth": (Category("BIRTH", "find_birth_dates", "birth"),),
+    "phone": (Category("PHONE", "find_phones", "phone"),),
+    "address": (Category("ADDRESS", "find_addresses", "address"),),
+    "name": (Category("NAME", "find_introduced_names", "name"),),
     "sensitive": (Category("SENSITIVE", None, "sensitive"),),
 }
 """Of two that find the same span, the earlier gives the label."""
@@ -73,8 +66,9 @@ class RedactionKind(NamedTuple):
             return [(self.name.upper(), partial(_find_matches, self.name, self.pattern))]
         stock, _, region = self.name.partition(":")
         if region:
-            return [("PHONE", partial(find_phones, region=region))]
-        return [(each.label, each.detector) for each in STOCK_KINDS[stock] if each.detector]
+            return [("PHONE", partial(patterns.find_phones, region=region))]
+        categories = STOCK_KINDS[stock]
+        return [(c.label, getattr(patterns, c.detector)) for c in categories if c.detector]
 
     @property
     def columns(self) -> list[tuple[str, str]]:

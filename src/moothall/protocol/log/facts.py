@@ -418,6 +418,12 @@ class Judged(Fact, VerdictSummary):
         return VerdictSummary(**self.model_dump(include=set(VerdictSummary.model_fields)))
 
 
+class Examined(Fact):
+    """A check finished before one that comes earlier. It counts only if that passes the draft."""
+
+    verdict: Judged
+
+
 class Passed(Fact):
     """A draft passed the gate. Until then, only its author and its validators could read it."""
 

@@ -45,9 +45,9 @@ def next_speaker(room: Room, task: TaskState) -> str | None:
 def speakers_after(room: Room, task: TaskState, step: Step, member: str) -> list[str]:
     """Return the step's eligible speakers in order, beginning with the one after this member."""
     everyone = step.speakers or room.speakers
-    eligible = eligible_speakers(room, task, step)
+    excluded = task.failed_speakers | room.dismissed
     start = everyone.index(member) + 1 if member in everyone else 0
-    return [speaker for speaker in everyone[start:] + everyone[:start] if speaker in eligible]
+    return [speaker for speaker in everyone[start:] + everyone[:start] if speaker not in excluded]
 
 
 def destinations(room: Room, task: TaskState, member: str) -> dict[str, Destination]:

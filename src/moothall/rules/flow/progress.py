@@ -17,7 +17,7 @@ from moothall.protocol.work.board import GOAL
 from moothall.protocol.work.verdicts import MODEL_EVIDENCE
 from moothall.rules import budget
 from moothall.rules.flow import board, endings, floor, moves, polls
-from moothall.rules.gate import approvals, checks, rulings, scores
+from moothall.rules.gate import approvals, checks, rulings, scores, verdicts
 from moothall.rules.state.room import Room, replace
 from moothall.rules.state.task import TaskState
 
@@ -80,6 +80,9 @@ def _settle(room: Room, task: TaskState) -> list[Entry]:
         ruling = rulings.rule_on_draft(room, task, task.pending_draft)
         if ruling:
             return moves.release_message(room, task.pending_draft, ruling)
+        job = checks.first_check_job(room, task)
+        if job and job.early_verdict and job.member not in room.dismissed:
+            return [verdicts.count_verdict(room, job, job.early_verdict)]
     if task.awaiting and room.step_of(task).kind == "split":
         return _join_branches(room, task)
     return []
@@ -93,7 +96,7 @@ def _advance(room: Room, task: TaskState) -> list[Entry]:
             removed = replace(job, cause="absent", error="It was removed from the room.")
             return endings.give_up(room, task, removed)
     for job in jobs:
-        if endings.is_out_of_tries(job):
+        if endings.is_out_of_tries(job) and not job.awaits_earlier_checks:
             return endings.give_up(room, task, job)
 
     if task.poll:
@@ -101,7 +104,7 @@ def _advance(room: Room, task: TaskState) -> list[Entry]:
         unasked = [voter for voter in task.poll.voters if voter not in asked]
         return [_offer(room, task, unasked[0], "poll")] if unasked else []
     if task.pending_draft:
-        return [] if any(job.duty == "check" for job in jobs) else _offer_next_check(room, task)
+        return [] if checks.first_check_job(room, task) else _offer_next_checks(room, task)
     for earlier in map(room.closed_tasks.get, task.after):
         if earlier and earlier.status != "done":
             why = f"It needs the task {earlier.name}, which {board.ENDING_VERBS[earlier.status]}."
@@ -111,8 +114,8 @@ def _advance(room: Room, task: TaskState) -> list[Entry]:
     return _start_step(room, task)
 
 
-def _offer_next_check(room: Room, task: TaskState) -> list[Entry]:
-    """Offer the pending draft's next check. A quorum is sought before people are asked."""
+def _offer_next_checks(room: Room, task: TaskState) -> list[Entry]:
+    """Offer the pending draft's next checks. A quorum is sought before people are asked."""
     check = checks.next_check(room, task)
     if check is None or (check.kind == "approved" and checks.needs_quorum(room, task)):
         return [polls.propose_conclusion(room, task)]
@@ -121,10 +124,16 @@ def _offer_next_check(room: Room, task: TaskState) -> list[Entry]:
     ending = budget.end_if_overspent(room, checking=True) if needs_model else None
     if ending:
         return [ending]
-    offer = _offer(room, task, check.validator, "check", check.name)
+    offers = [
+        Entry(
+            HUB,
+            Offered(work=work, to=each.validator, duty="check", task=task.name, check=each.name),
+        )
+        for work, each in enumerate(checks.checks_to_run_at_once(room, task), room.offer_count + 1)
+    ]
     if check.approvers:
-        return [offer, approvals.ask_to_approve_answer(room, task, check)]
-    return [offer]
+        return [*offers, approvals.ask_to_approve_answer(room, task, check)]
+    return offers
 
 
 def _start_step(room: Room, task: TaskState) -> list[Entry]:
@@ -183,6 +192,6 @@ def _call_for_conclusion(room: Room, task: TaskState, why: str) -> list[Entry]:
     return [Entry(HUB, Moved(task=task.name, signal="stall", step=step, reason=why))]
 
 
-def _offer(room: Room, task: TaskState, to: str, duty: Duty, check: str | None = None) -> Entry:
-    offered = Offered(work=room.offer_count + 1, to=to, duty=duty, task=task.name, check=check)
+def _offer(room: Room, task: TaskState, to: str, duty: Duty) -> Entry:
+    offered = Offered(work=room.offer_count + 1, to=to, duty=duty, task=task.name)
     return Entry(HUB, offered)

@@ -1,5 +1,7 @@
 """Work out which checks a draft faces, in which order, and what they are shown."""
 
+from itertools import takewhile
+
 from moothall.protocol.team.charter import GateCheck
 from moothall.protocol.team.flow import DONE
 from moothall.protocol.work.board import GOAL
@@ -57,6 +59,30 @@ def next_check(room: Room, task: TaskState) -> GateCheck | None:
     """Return the first check that has not passed the pending draft, or None if all have."""
     passed = _passed_checks(task)
     return next((check for check in _pending_checks(room, task) if check.name not in passed), None)
+
+
+def checks_to_run_at_once(room: Room, task: TaskState) -> list[GateCheck]:
+    """Return the next check, and those right after it that are of the same rank.
+
+    Whatever the order in which they end, their verdicts count in this one.
+    """
+    passed = _passed_checks(task)
+    first, *later = (check for check in _pending_checks(room, task) if check.name not in passed)
+
+    def needs_no_person(check: GateCheck) -> bool:
+        return check.kind != "approved" and not room.charter.members[check.validator].person
+
+    def may_start_early(check: GateCheck) -> bool:
+        # The policy must pass a draft before others see it. Each run of a hidden check leaks a bit.
+        same_rank = (check.kind, check.enforces_policy) == (first.kind, first.enforces_policy)
+        return same_rank and needs_no_person(first) and needs_no_person(check) and not check.hidden
+
+    return [first, *takewhile(may_start_early, later)]
+
+
+def first_check_job(room: Room, task: TaskState) -> Job | None:
+    """Return the job of the check whose verdict counts next, if it has been offered."""
+    return next((job for job in room.jobs_of(task) if job.duty == "check"), None)
 
 
 def check_named(room: Room, task: TaskState, name: str | None) -> GateCheck:

@@ -3,7 +3,7 @@
 from pydantic import ValidationError
 
 from moothall.protocol.log.events import Entry
-from moothall.protocol.log.facts import Drafted, Judged
+from moothall.protocol.log.facts import Drafted, Examined, Judged
 from moothall.protocol.team.charter import OUTPUT_CHECK, Member
 from moothall.protocol.work.authorship import share_a_model
 from moothall.protocol.work.board import GOAL
@@ -45,9 +45,21 @@ def record_verdict(room: Room, job: Job, verdict: Verdict) -> Entry:
         same_model=bool(model and share_a_model(model.split(", "), author_models)),
         unseen=authorship.notes_for_receipt(room, job.member, verdict.unseen),
         ran=authorship.run_for_receipt(room, job.member, verdict.ran),
-        abstained=verdict.abstains and _may_abstain(room, job, verdict),
+        abstained=verdict.abstains and verdict.outcome == "inconclusive",
         **VERDICT_ADAPTER.dump_python(verdict, exclude={"model", "unseen", "ran", "abstains"}),
     )
+    if room.runs_early(job):
+        return Entry(job.member, Examined(verdict=judged), (job.member,))
+    return count_verdict(room, job, judged)
+
+
+def count_verdict(room: Room, job: Job, judged: Judged) -> Entry:
+    """Return the entry by which a verdict counts, once the checks before it have had their say."""
+    draft = room.tasks[job.task].pending_draft
+    assert draft is not None
+    assert job.check is not None
+    if judged.abstained and not _may_abstain(room, job):
+        judged = judged.model_copy(update={"abstained": False})
     audience = (job.member,) if job.check.hidden else (job.member, draft.author)
     return Entry(job.member, judged, audience)
 
@@ -78,12 +90,12 @@ def reusable_verdicts(room: Room, task: TaskState, draft: Drafted) -> tuple[Judg
     return tuple(verdict for verdict in earlier.verdicts if verdict.check in reusable)
 
 
-def _may_abstain(room: Room, job: Job, verdict: Verdict) -> bool:
+def _may_abstain(room: Room, job: Job) -> bool:
     """Whether the draft would still be a checked one. The policy's checks must always decide."""
     assert job.check is not None
     earlier = room.tasks[job.task].verdicts
     has_passed = any(each.outcome == "pass" and each.check != OUTPUT_CHECK for each in earlier)
-    return verdict.outcome == "inconclusive" and has_passed and not job.check.is_from_policy
+    return has_passed and not job.check.is_from_policy
 
 
 def _independence(author: Member, validator: Member) -> Independence:

@@ -50,7 +50,14 @@ def judged(room: Room, fact: facts.Judged) -> Room:
     job = room.jobs[fact.work]
     task = room.tasks[job.task]
     room = room.without_jobs(job).with_task(task, verdicts=(*task.verdicts, fact))
+    if following := checks.first_check_job(room, task):
+        room = room.with_job(following, awaits_earlier_checks=False)
     return _note_if_cleared(room, room.tasks[task.name])
+
+
+def examined(room: Room, fact: facts.Examined) -> Room:
+    job = room.jobs[fact.verdict.work]
+    return room.with_job(job, holder=None, awaits_earlier_checks=True, early_verdict=fact.verdict)
 
 
 def passed(room: Room, fact: facts.Passed) -> Room:

@@ -60,6 +60,8 @@ def came_back_undone(room: Room, work: int, cause: facts.DropCause, error: str) 
         holder=None,
         # A job that declines is suspended only while its reason is at the gate.
         suspended=job.suspended and cause != "declined",
+        awaits_earlier_checks=cause != "stopped" and room.runs_early(job),
+        early_verdict=None,
         # Model replies that led to a refused move would only lead to it again.
         calls=() if cause == "refused" else job.calls,
         failures=job.failures + is_failure,

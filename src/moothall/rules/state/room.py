@@ -18,6 +18,7 @@ from moothall.protocol.log.facts import (
     DropCause,
     Duty,
     Given,
+    Judged,
     Questioned,
     Status,
 )
@@ -89,6 +90,9 @@ class Job:
 
     suspended: bool = False
     """It waits for the gate to pass its message, or for a reply to its question."""
+    awaits_earlier_checks: bool = False
+    """It is a check that ran early, and has a verdict or has failed. Neither counts yet."""
+    early_verdict: Judged | None = None
     question: Questioned | None = None
     replies: tuple[QuestionReply, ...] = ()
     approved_by: tuple[str, ...] = ()
@@ -209,7 +213,10 @@ class Room:
 
     @property
     def speakers(self) -> tuple[str, ...]:
-        return tuple(handle for handle in self.charter.speakers if handle not in self.dismissed)
+        everyone = self.charter.speakers
+        if not self.dismissed:
+            return everyone
+        return tuple(handle for handle in everyone if handle not in self.dismissed)
 
     def may_lift_pause(self, person: str, *, overrules: bool) -> bool:
         """A pause is for whoever imposed it to lift, unless that was the hub."""
@@ -221,10 +228,18 @@ class Room:
     def jobs_of(self, task: TaskState) -> list[Job]:
         return [job for job in self.jobs.values() if job.task == task.name]
 
+    def runs_early(self, job: Job) -> bool:
+        """Whether the job is a check, and an earlier check of the same draft is yet to end."""
+        return job.duty == "check" and any(
+            other.duty == "check" and other.task == job.task and other.number < job.number
+            for other in self.jobs.values()
+        )
+
     @property
     def active_jobs(self) -> list[Job]:
         """The jobs to hand out. Underfunded jobs go last, one at a time."""
-        ready = [job for job in self.jobs.values() if not job.suspended]
+        jobs = self.jobs.values()
+        ready = [job for job in jobs if not (job.suspended or job.awaits_earlier_checks)]
         return [job for job in ready if not job.underfunded] or ready[:1]
 
     @property

@@ -1,6 +1,7 @@
 """Build what a member is told with its work: the brief, and the messages of the room's history."""
 
 from functools import lru_cache
+from typing import Any
 
 from moothall.protocol.log import facts
 from moothall.protocol.log.events import Event
@@ -27,6 +28,7 @@ _POLL_INSTRUCTIONS = {
     "conclusion": "Vote for this conclusion if it meets the request. Else decline, and say why.",
     "drafts": "Vote for the draft that best meets the request, but not for your own.",
 }
+_NO_REQUIREMENTS = Requirements()
 # Every turn lists every speaker, so this saves validating the same values again.
 _cached_colleague = lru_cache(4096)(Colleague)
 
@@ -37,7 +39,14 @@ def build_brief(room: Room, job: Job) -> Brief:
     member = room.charter.members[job.member]
     sees_hidden = bool(job.check and job.check.hidden)
     inputs = tuple(given for given in room.inputs if sees_hidden or not given.hidden)
-    common = Brief(
+    if job.check:
+        particulars = _for_validator(room, task, job.check)
+    elif task.poll:
+        particulars = _for_voter(task.poll.poll)
+    else:
+        particulars = _for_author(room, task, job)
+    return Brief(
+        **particulars,
         member=job.member,
         agent=member.agent,
         part=member.part,
@@ -50,8 +59,6 @@ def build_brief(room: Room, job: Job) -> Brief:
         task=task.name,
         begun_in=job.begun_in,
         goal=room.asked.goal,
-        instruction="",
-        prompt=task.prompt,
         metadata=room.asked.metadata if member.seated else {},
         inputs=inputs if member.seated else (),
         workspace=room.workspace if member.seated else None,
@@ -65,11 +72,6 @@ def build_brief(room: Room, job: Job) -> Brief:
         seconds_left=(budget.deadline(room) - room.time) / 1000,
         permits=room.charter.permits,
     )
-    if job.check:
-        return common.model_copy(update=_for_validator(room, task, job.check))
-    if task.poll:
-        return common.model_copy(update=_for_voter(task.poll.poll))
-    return common.model_copy(update=_for_author(room, task, job))
 
 
 def messages_in(event: Event) -> tuple[Message, ...]:
@@ -99,15 +101,16 @@ def messages_in(event: Event) -> tuple[Message, ...]:
     return ()
 
 
-def _for_author(room: Room, task: TaskState, job: Job) -> dict[str, object]:
+def _for_author(room: Room, task: TaskState, job: Job) -> dict[str, Any]:
     step = room.step_of(task)
     is_turn = job.duty == "turn"
     due = checks.checks_for(room, task, job.member)
     rejections = (each.rejection for each in task.failed_attempts if job.member in each.readers)
     return {
         "instruction": _with_guidance(room, job.member, step.instruction, task.instruction),
+        "prompt": task.prompt,
         "output": room.charter.output if any(check.name == OUTPUT_CHECK for check in due) else None,
-        "requires": step.requires if "pass" in step.on else Requirements(),
+        "requires": step.requires if "pass" in step.on else _NO_REQUIREMENTS,
         # Any result may be put forward as the answer later, so all of the team's checks count.
         "runs_code": any(each.kind == "executed" for each in (*room.charter.checks, *task.checks)),
         "floor": _turn_options(room, task, job.member) if is_turn else None,
@@ -116,12 +119,12 @@ def _for_author(room: Room, task: TaskState, job: Job) -> dict[str, object]:
     }
 
 
-def _for_voter(poll: Poll) -> dict[str, object]:
+def _for_voter(poll: Poll) -> dict[str, Any]:
     instruction = _POLL_INSTRUCTIONS[poll.about]
     return {"instruction": instruction, "prompt": Completion(poll.text), "poll": poll}
 
 
-def _for_validator(room: Room, task: TaskState, check: GateCheck) -> dict[str, object]:
+def _for_validator(room: Room, task: TaskState, check: GateCheck) -> dict[str, Any]:
     draft = task.pending_draft
     assert draft is not None
     return {

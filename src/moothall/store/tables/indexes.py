@@ -3,18 +3,18 @@
 `rules/indexing.py` works out what goes into them.
 """
 
-import asyncio
 from collections.abc import Iterable, Mapping
+from contextlib import aclosing
 
 from moothall.protocol.requests import ListRooms, ReadTotals
 from moothall.protocol.team.trust import TrustMark
 from moothall.protocol.values import sha256
 from moothall.protocol.views.results import IndexUpdate, SpendingChange, Summary, Total
 from moothall.store.engine import Engine, Rows, Statement, decrypt, where_clause
+from moothall.store.tables.room_search import RoomSearch
 
 HOUR = 3_600_000
 DAY = 24 * HOUR
-_SEARCHED_AT_ONCE = 500
 _IS_OPEN = "status IN ('running', 'waiting')"
 
 _CHANGING_COLUMNS = """status text, awaits text, until bigint, ended bigint, agents text,
@@ -66,6 +66,7 @@ class Indexes:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self.search = RoomSearch(engine)
 
     def rows_for(self, room: str, update: IndexUpdate) -> Rows:
         """Return the rows that apply this update, to go into the same append as its events."""
@@ -89,30 +90,26 @@ class Indexes:
         return rows
 
     async def list_rooms(self, wanted: ListRooms, asker: str | None) -> list[Summary]:
-        """Return matching rooms, newest first. SQL cannot search goals, which may be encrypted."""
-        words = wanted.query.casefold().split()
+        """Return matching rooms, newest first."""
         thread = wanted.thread.encode()
-        page_size = _SEARCHED_AT_ONCE if words else wanted.limit
-        before = wanted.before
+        conditions = {
+            "asker = ?": asker,
+            "number < (SELECT number FROM rooms WHERE room = ?)": wanted.before or None,
+            # These two match the threads that begin with the wanted one.
+            "thread >= ?": thread or None,
+            "thread < ?": thread + b"\xff" if thread else None,
+            "status = ?": wanted.status,
+            member_condition("''"): wanted.agent,
+        }
+        if not wanted.query.strip():
+            return await self._summaries(conditions, f"DESC LIMIT {wanted.limit}")
         found: list[Summary] = []
-        while True:
-            conditions = {
-                "asker = ?": asker,
-                "number < (SELECT number FROM rooms WHERE room = ?)": before or None,
-                # These two match the threads that begin with the wanted one.
-                "thread >= ?": thread or None,
-                "thread < ?": thread + b"\xff" if thread else None,
-                "status = ?": wanted.status,
-                member_condition("''"): wanted.agent,
-            }
-            page = await self._summaries(conditions, f"DESC LIMIT {page_size}")
-            found += [
-                room for room in page if all(word in _searchable_text(room) for word in words)
-            ]
-            if len(found) >= wanted.limit or len(page) < page_size:
-                return found[: wanted.limit]
-            before = page[-1].room
-            await asyncio.sleep(0)
+        async with aclosing(self.search.matches(wanted.query, conditions)) as rooms:
+            async for room in rooms:
+                found += await self._summaries({"room = ?": room}, "")
+                if len(found) == wanted.limit:
+                    break
+        return found
 
     async def summaries_of(self, rooms: Iterable[str]) -> list[Summary]:
         """Return the summaries of these rooms, oldest first."""
@@ -221,7 +218,3 @@ def _room_row(room: Summary) -> tuple[object, ...]:
         *(agents, room.usage.paid.tokens, room.usage.paid.usd),
         room.model_copy(update={"goal": ""}).model_dump_json(),
     )
-
-
-def _searchable_text(room: Summary) -> str:
-    return f"{room.room} {room.team} {room.asker} {room.goal}".casefold()

@@ -163,22 +163,21 @@ async def test_a_room_that_is_watched_twice_over_sends_each_event_once(postgres)
     assert [event.seq for event in seen] == list(range(1, last + 1))
 
 
-async def test_a_room_that_is_found_damaged_on_dialling_again_stops_no_other(postgres):
-    async with replica(postgres) as one:
-        bad = await opened(one, "bad")
-        good = await opened(one, "good")
-        seen = []
+async def test_a_room_that_its_next_owner_finds_damaged_stops_no_other(hubs, postgres):
+    one, other = await hubs.start(2)
+    rooms = [await opened(one, str(key)) for key in range(20)]
+    bad, good, *_ = (room for room in rooms if hubs.drivers_of(room) == [one])
+    seen = []
+    address = HubAddress(f"http://127.0.0.1:{other.port}", await token(one, "ann"))
+    async with connect(address) as client:
+        following = follow(client, bad, seen)
+        await eventually(lambda: len(seen) > 1)
         spoil = f"UPDATE events SET body = 'x' WHERE room = '{bad}' AND seq = 2"
         await asyncio.to_thread(query, postgres, spoil)
-        async with replica(postgres) as other:
-            with closing(Relay(one.port, other.port)) as balancer:
-                async with connect(HubAddress(balancer.url, await token(one, "ann"))) as client:
-                    following = follow(client, bad, seen)
-                    await eventually(lambda: seen)
-                    balancer.cut()
-                    with pytest.raises(StoreError, match="damaged"):
-                        await following
-                    assert (await RoomHandle(client, good).result()).status == "running"
+        await hubs.stop(one)
+        with pytest.raises(StoreError, match="damaged"):
+            await following
+        assert (await RoomHandle(client, good).result()).status == "running"
 
 
 async def test_starting_and_keeping_vectors_wait_for_no_other_replica(postgres):

@@ -1,0 +1,15 @@
+from .agreement.check import Agreement as Agreement
+from .agreement.recompute import Recompute as Recompute
+from .approval import Approval as Approval
+from .command import Command as Command
+from .grounded import Grounded as Grounded
+from .judged.agent import Agent as Agent
+from .judged.judge import Judge as Judge
+from .judged.safe import Safe as Safe
+from .python_tests import PythonTests as PythonTests
+from .rerun import Rerun as Rerun
+from .rule_based.function import Python as Python
+from .rule_based.json_schema import JsonSchema as JsonSchema
+from .rule_based.text import Contains as Contains
+from .rule_based.text import MaxWords as MaxWords
+from .rule_based.text import Regex as Regex

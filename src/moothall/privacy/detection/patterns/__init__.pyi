@@ -1,0 +1,10 @@
+from .addresses import find_addresses as find_addresses
+from .birth_dates import find_birth_dates as find_birth_dates
+from .emails import find_emails as find_emails
+from .identity_numbers import find_identity_numbers as find_identity_numbers
+from .introduced_names import find_introduced_names as find_introduced_names
+from .passwords import find_passwords as find_passwords
+from .payments import find_cards as find_cards
+from .payments import find_ibans as find_ibans
+from .phones import find_phones as find_phones
+from .secrets import find_secrets as find_secrets

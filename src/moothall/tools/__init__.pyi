@@ -1,0 +1,15 @@
+from .calculator import Calculator as Calculator
+from .core.sources import Source as Source
+from .files import Files as Files
+from .function import Function as Function
+from .knowledge import Knowledge as Knowledge
+from .mcp.servers import McpServers as McpServers
+from .python import Python as Python
+from .room import Ask as Ask
+from .room import State as State
+from .skills.tool import Skills as Skills
+from .sql import Sql as Sql
+from .web.fetch import Fetch as Fetch
+from .web.search import WebSearch as WebSearch
+from .web.wikipedia import Wikipedia as Wikipedia
+from .workspace.tool import Workspace as Workspace

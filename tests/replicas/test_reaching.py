@@ -1,0 +1,93 @@
+"""Replicas dial each other, and let nobody else in that way."""
+
+import asyncio
+import secrets
+from contextlib import closing
+
+import httpx2
+import pytest
+from support.hub import Relay
+from support.machine import free_port
+from support.owners import Owner
+from support.replicas import eventually, until_all_agree
+from websockets import ConnectionClosed
+from websockets.asyncio.client import connect
+
+from moothall.replicas import peers, replica
+from moothall.replicas.channel import Socket, Stranger, run_channel
+from moothall.server.options import ServeOptions
+
+
+@pytest.fixture
+def short_waits(monkeypatch):
+    monkeypatch.setattr(peers, "_UNREACHABLE_SECONDS", 1)
+    monkeypatch.setattr(replica, "REPLICA_TIMEOUT_SECONDS", 2)
+
+
+async def get(hub, path):
+    async with httpx2.AsyncClient() as http:
+        return await http.get(f"http://127.0.0.1:{hub.port}{path}")
+
+
+async def test_a_replica_that_cannot_be_reached_stands_by_and_says_why(hubs, short_waits, caplog):
+    [first] = await hubs.start()
+    [second] = await hubs.start(joins=False, url=lambda _: f"http://127.0.0.1:{free_port()}")
+    await Owner(first, "bob").join("a")
+    rooms = [await Owner(first, "ann").open("a") for _ in range(8)]
+    await eventually(lambda: "--replica-url" in caplog.text and second.cluster._is_cut_off)
+    assert all(hubs.drivers_of(room) == [first] for room in rooms)
+    assert [(await get(hub, "/healthz")).status_code for hub in hubs] == [200, 503]
+    assert "cannot reach each other" in (await get(second, "/api/v1/rooms")).text
+
+    await hubs.stop(first)
+    await eventually(lambda: all(hubs.drivers_of(room) == [second] for room in rooms))
+    assert (await get(second, "/healthz")).status_code == 200
+
+
+async def test_work_goes_on_when_the_channel_between_two_replicas_breaks(hubs):
+    relays = []
+
+    def through_a_relay(port):
+        relays.append(Relay(port))
+        return relays[-1].url
+
+    one, other = await hubs.start(2, url=through_a_relay)
+    with closing(relays[0]), closing(relays[1]):
+        worker = Owner(other, "bob")
+        asker = Owner(one, "ann")
+        await worker.join("a", capacity=2)
+        rooms = [await asker.open("a") for _ in range(10)]
+        done = set()
+        while len(done) < len(rooms):
+            work = await worker.take()
+            if work.lease.room not in done:  # after a break, work in hand is sent again
+                done.add(work.lease.room)
+                for relay in relays:
+                    relay.cut()
+                await worker.complete(work)
+        assert {(await asker.result(room)).status for room in rooms} == {"delivered"}
+        await until_all_agree(one, other)
+
+
+async def test_without_the_hubs_key_nobody_can_pose_as_a_replica(hubs):
+    one, other = await hubs.start(2)
+    own_id, other_id = (hub.cluster.membership.own_id for hub in (one, other))
+    backends = one.cluster._peers.backends
+    url = f"ws://127.0.0.1:{one.port}/replicas?replica={other_id}"
+    async with connect(url, proxy=None) as connection:
+        socket = Socket(connection.send, connection.recv, 1000)
+        names = (f"gateway {other_id}", f"backend {own_id}")
+        with pytest.raises(Stranger):
+            await run_channel(socket, secrets.token_bytes(32), *names, pytest.fail)
+        with pytest.raises(ConnectionClosed):
+            await asyncio.wait_for(connection.recv(), 30)
+    assert one.cluster._peers.backends == backends
+
+
+def test_a_replica_names_the_address_that_it_listens_on_unless_told_another():
+    class Listener:
+        def getsockname(self):
+            return ("10.1.2.3", 8470)
+
+    assert ServeOptions().own_url(Listener()) == "http://10.1.2.3:8470"
+    assert ServeOptions(replica_url="https://a:1").own_url(Listener()) == "https://a:1"
