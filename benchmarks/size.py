@@ -85,7 +85,7 @@ async def ended_rooms() -> None:
     """The rows of 100 real rooms are copied under other names. Listing reads no chain."""
     team = Team("t", [lambda work: message(0)], checks=[checks.MaxWords(999)])
     for number in range(100):
-        await team.run(f"Goal {number}")
+        await team.run(message(number)[:200])
     headers = {"Authorization": f"Bearer {token('audrey', 'auditor')}"}
     homes = {}
     for rooms in (1000, 100_000):
@@ -94,8 +94,11 @@ async def ended_rooms() -> None:
         homes[rooms] = _multiplied(home, rooms // 100)
     rounds = [{rooms: _start(home, headers) for rooms, home in homes.items()} for _ in range(3)]
     for rooms in homes:
-        start, listing, memory = map(median, zip(*(each[rooms] for each in rounds), strict=True))
+        start, listing, memory, first, later = map(
+            median, zip(*(each[rooms] for each in rounds), strict=True)
+        )
         print(f"{rooms:,} rooms: start {start:.2f} s, listing {listing:.1f} ms, {memory:.0f} MB")
+        print(f"  a search that matches nothing: {first:.0f} ms at first, and then {later:.1f} ms")
 
 
 def _multiplied(home: Path, times: int) -> Path:
@@ -104,9 +107,12 @@ def _multiplied(home: Path, times: int) -> Path:
     with closing(sqlite3.connect(home.with_name(store.name))) as original:
         original.backup(db)
     with closing(db), db:
-        for table in ("events", "rooms", "spending", "marks", "experience"):
+        for table in ("events", "rooms", "goals", "spending", "marks", "experience"):
             columns = [name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")]
-            copied = [{"number": "NULL", "room": "room || n"}.get(name, name) for name in columns]
+            changes = {"number": "NULL", "room": "room || n"}
+            if table == "goals":  # so that each has a word of its own
+                changes["goal"] = "CAST(goal || n AS BLOB)"
+            copied = [changes.get(name, name) for name in columns]
             db.execute(
                 f"""WITH RECURSIVE copy (n) AS (VALUES (2) UNION SELECT n + 1 FROM copy WHERE n < ?)
                 INSERT INTO {table} SELECT {", ".join(copied)}
@@ -116,15 +122,22 @@ def _multiplied(home: Path, times: int) -> Path:
     return store
 
 
-def _start(store: Path, headers: dict[str, str]) -> tuple[float, float, float]:
-    """Return the seconds to start on this store, the ms to list its rooms, and the MB used."""
+def _start(store: Path, headers: dict[str, str]) -> tuple[float, ...]:
+    """Return the seconds to start, the ms to list, the MB used, and the ms of two searches."""
     port = free_port()
     began = time.perf_counter()
     with serving(port, "--db", str(store)) as hub, httpx2.Client() as http:
         start = time.perf_counter() - began
         url = f"http://127.0.0.1:{port}/api/v1/rooms"
-        replies = [http.get(url, headers=headers).raise_for_status() for _ in range(30)]
-        return start, median(r.elapsed.total_seconds() for r in replies) * 1e3, megabytes(hub.pid)
+
+        def time_get(query: str) -> float:
+            reply = http.get(url + query, headers=headers).raise_for_status()
+            return reply.elapsed.total_seconds() * 1e3
+
+        listing = median(time_get("") for _ in range(30))
+        memory = megabytes(hub.pid)
+        first, *later = (time_get(f"?q=nowhere{number}") for number in range(30))
+        return start, listing, memory, first, median(later)
 
 
 if __name__ == "__main__":

@@ -125,6 +125,7 @@ def test_a_team_is_built_with_the_mouse_and_shows_what_its_checks_caught(editor,
     tab(page, "Canvas")
     page.get_by_role("group", name="step 2 on reject leads to step").focus()
     page.keyboard.press("Enter")
+    expect(page.locator(".react-flow__edge.backward.selected")).to_have_count(1)
     page.keyboard.press("Delete")
     expect(page.locator(".react-flow__edge.backward")).to_have_count(0)
     try_goal(page)

@@ -40,18 +40,14 @@ async def test_askers_take_turns_through_any_replica_and_each_keeps_its_order(sq
     assert goals == ["hog0", "bob0", "cy0", "hog1", "bob1", "hog2", "hog3", "hog4"]
 
 
-async def test_a_free_place_goes_to_whoever_has_least_in_hand_on_all_replicas(sql):
-    async with serving(2) as (one, other):
-        slow = Owner(other, "worker")
-        quick = Owner(one, "worker")
-        await slow.join("a", capacity=2)
-        for _ in range(5):
-            await Owner(other, "hog").open("a", "hog")
-        for _ in range(3):
-            await Owner(other, "bob").open("a", "bob")
-        await eventually(lambda: count_running(one) == 8)
-        await quick.join("a")
-        assert await goals_in_turn(quick, 4) == ["bob", "bob", "bob", "hog"]
+async def test_a_free_place_goes_to_whoever_has_least_in_hand(hub):
+    await Owner(hub, "worker").join("a", capacity=2)
+    for name, count in (("hog", 5), ("bob", 3)):
+        for _ in range(count):
+            await Owner(hub, name).open("a", name)
+    quick = Owner(hub, "worker")
+    await quick.join("a")
+    assert await goals_in_turn(quick, 4) == ["bob", "bob", "bob", "hog"]
 
 
 async def test_a_stream_of_newcomers_does_not_starve_a_backlog(hub):

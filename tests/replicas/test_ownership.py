@@ -63,6 +63,25 @@ async def test_leases_hold_while_replicas_join_and_leave(hubs):
         assert (kinds["leased"], kinds["drafted"], kinds["ended"]) == (1, 1, 1)
 
 
+async def test_an_agent_hears_that_a_room_is_over_from_an_owner_that_gave_it_no_work(hubs):
+    [first] = await hubs.start()
+    worker = Owner(first, "bob")
+    await worker.join("a", capacity=12)
+    await Owner(first, "cy").join("v", kind="validator")
+    asker = Owner(first, "ann")
+    rooms = {await asker.open("a", validator="v") for _ in range(12)}
+    for _ in rooms:
+        await worker.complete(await worker.take())
+    await hubs.start()
+    await eventually(lambda: all(len(hubs.drivers_of(room)) == 1 for room in rooms))
+    for room in rooms:
+        await asker.request(requests.Cancel(room=room))
+    async with asyncio.timeout(30):
+        while rooms:
+            if (notice := await worker.session.receive()).type == "over":
+                rooms.remove(notice.room)
+
+
 async def test_an_askers_own_team_talks_on_through_moves_and_hears_each_event_once(hubs):
     [first] = await hubs.start()
     is_settled = asyncio.Event()

@@ -13,6 +13,7 @@ from support.replicas import eventually, until_all_agree
 from websockets import ConnectionClosed
 from websockets.asyncio.client import connect
 
+from moothall.errors import StoreError
 from moothall.replicas import peers, replica
 from moothall.replicas.channel import Socket, Stranger, run_channel
 from moothall.server.options import ServeOptions
@@ -37,11 +38,28 @@ async def test_a_replica_that_cannot_be_reached_stands_by_and_says_why(hubs, sho
     await eventually(lambda: "--replica-url" in caplog.text and second.cluster._is_cut_off)
     assert all(hubs.drivers_of(room) == [first] for room in rooms)
     assert [(await get(hub, "/healthz")).status_code for hub in hubs] == [200, 503]
-    assert "cannot reach each other" in (await get(second, "/api/v1/rooms")).text
+    assert "cut off" in (await get(second, "/api/v1/rooms")).text
 
     await hubs.stop(first)
     await eventually(lambda: all(hubs.drivers_of(room) == [second] for room in rooms))
     assert (await get(second, "/healthz")).status_code == 200
+
+
+async def test_a_replica_that_alone_loses_the_store_is_given_no_work(hubs, monkeypatch):
+    one, other = await hubs.start(2)
+    stranded = Owner(other, "bob")
+    await stranded.join("a")
+
+    async def fail(*_):
+        raise StoreError("No route")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(other.engine, "query", fail)
+        await eventually(lambda: other.cluster._is_cut_off)
+        await asyncio.sleep(1)  # it dials again and again
+        assert not one.dispatcher.workers.is_online("bob/a")
+        assert "cut off" in (await get(other, "/api/v1/rooms")).text
+    await until_all_agree(one, other)
 
 
 async def test_work_goes_on_when_the_channel_between_two_replicas_breaks(hubs):

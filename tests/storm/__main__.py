@@ -14,6 +14,8 @@ from pathlib import Path
 
 from storm import checker
 
+COUNTED_KINDS = ("paused", "replied", "recalled", "erased", "snapshotted", "examined")
+
 
 def written():
     return sum(ledger.stat().st_size for ledger in Path().glob("*.ledger"))
@@ -67,7 +69,8 @@ def run(engine, faults, seed, hub, patience):
         "rooms": Counter(line["status"] for line in told if "status" in line),
         "events": len(events),
         "acknowledgements": len(told),
-        "leases_lost": sum(event.body.get("cause") == "lost" for event in events),
+        "leases_lost": sum((event.body or {}).get("cause") == "lost" for event in events),
+        "of_kinds": {kind: sum(event.kind == kind for event in events) for kind in COUNTED_KINDS},
         "problems": problems,
     }
 

@@ -21,16 +21,23 @@ def read(query):
         event = SimpleNamespace(**dict(zip(_COLUMNS, row, strict=True)))
         event.digest, event.prev, event.hash = (each.hex() for each in row[6:9])
         event.audience = None if event.audience is None else event.audience.split()
-        event.body = json.loads(event.body)
+        event.body = event.body and json.loads(event.body)
         logs[event.room].append(event)
     rows = query("SELECT room, content FROM artifacts")
-    return logs, {(room, sha256(content).hexdigest()) for room, content in rows}
+    return logs, {(room, sha256(content).hexdigest()) for room, content in rows if content}
 
 
 def problems(logs, files, told):
     for name, log in logs.items():
-        rules = (_chain,) if name == "hub" else (_chain, _ending, _work, _gate)
+        if name.startswith("hub"):
+            rules = (_chain,)
+        elif _is_erased(log):
+            rules = (_chain, _erasure)
+        else:
+            rules = (_chain, _ending, _work, _pauses, _gate)
         yield from (f"Room {name}: {found}" for rule in rules for found in rule(log))
+        if _is_erased(log) and any(room == name for room, _ in files):
+            yield f"Room {name}: a file has outlasted its erasure"
         for event in _of(log, "drafted"):
             if any((name, f["digest"]) not in files for f in event.body["content"]["artifacts"]):
                 yield f"Room {name}: a file of event {event.seq} is lost"
@@ -58,6 +65,14 @@ def _is_true(line, log):
     match line:
         case {"seq": seq, "hash": hash_}:
             return [event.hash for event in log[seq - 1 : seq]] == [hash_]
+        case {"erased": _}:
+            return _is_erased(log)
+        case _ if _is_erased(log):
+            return True
+        case {"heard": reply}:
+            return sum(event.body["text"] == reply for event in _of(log, "replied")) == 1
+        case {"follows": earlier}:
+            return [event.body["room"] for event in _of(log, "recalled")] == [earlier]
         case {"stored": key}:
             return sum(event.body["key"] == key for event in _of(log, "stored")) == 1
         case {"status": status, "answer": answer}:
@@ -69,18 +84,36 @@ def _chain(log):
     for seq, (before, event) in enumerate(pairwise([SimpleNamespace(hash="0" * 64), *log]), 1):
         found = (event.seq, event.prev, event.digest, event.hash)
         envelope = [getattr(event, name) for name in _ENVELOPE]
-        if found != (seq, before.hash, _digest(event.body), _digest(envelope)):
+        digest = event.digest if event.body is None and _is_erased(log) else _digest(event.body)
+        if found != (seq, before.hash, digest, _digest(envelope)):
             yield f"the chain breaks at event {seq}"
 
 
 def _ending(log):
     if log[-1].kind != "ended":
         yield "it has not ended"
-    elif log[-1].body["status"] == "exhausted":  # no room here needs a tenth of its budget
+    elif log[-1].body["status"] == "exhausted":  # no room here needs half of its budget
         yield "it hung until its deadline"
 
 
+def _erasure(log):
+    if any(event.body is not None for event in log[:-1]):
+        yield "words have outlasted its erasure"
+
+
+def _pauses(log):
+    is_paused = False
+    for event in log:
+        if event.kind in ("paused", "resumed"):
+            is_paused = event.kind == "paused"
+        elif is_paused and event.kind in (*_ACCEPTING, "leased"):
+            yield f"it went on at event {event.seq}, although it was paused"
+
+
 def _work(log):
+    questions = [event.body["question"] for event in _of(log, "replied")]
+    if len(set(questions)) < len(questions):
+        yield "a reply was accepted twice"
     tasks = [(event.body["to"], event.body["text"]) for event in _of(log, "assigned")]
     if len(set(tasks)) < len(tasks):  # the crowd's lead assigns once
         yield "an assignment was accepted twice"
@@ -131,6 +164,10 @@ def _is_signed(receipt):
     return True
 
 
+def _is_erased(log):
+    return bool(log) and log[-1].kind == "erased"
+
+
 def _is_top(opened):
     return opened.body["charter"]["parent"] is None
 
@@ -140,7 +177,7 @@ def _answer(log):
 
 
 def _of(log, kind):
-    return [event for event in log if event.kind == kind]
+    return [event for event in log if event.kind == kind and event.body is not None]
 
 
 def _canonical(value):

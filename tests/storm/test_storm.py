@@ -41,7 +41,8 @@ def test_nothing_is_lost_on_sqlite_and_the_checker_would_have_seen_it():
 
     evidence = pickle.loads(Path("run/evidence.pickle").read_bytes())
     told = evidence[2]
-    room = next(line["room"] for line in told if line.get("status") == "delivered")
+    delivered = (line["room"] for line in told if line.get("status") == "delivered")
+    room = next(room for room in delivered if evidence[0][room][-1].kind == "ended")
     for complaint, spoil in SPOILERS.items():
         logs, files, told = deepcopy(evidence)
         spoil(logs[room], told)
@@ -72,6 +73,8 @@ SPOILERS = {
     "without a lease": lambda log, _: [log.remove(event) for event in each(log, "leased")],
     "round the gate": sign_own_drafts,
     "receipt does not verify": lambda log, _: log[-1].body["receipt"].update(author="another"),
+    "although it was paused": lambda log, _: setattr(each(log, "asked")[0], "kind", "paused"),
+    "outlasted its erasure": lambda log, _: setattr(log[-1], "kind", "erased"),
     "out of order": lambda _, told: told.append(next(line for line in told if "seq" in line)),
     "does not bear out": lambda log, told: told.append({"room": log[0].room, "stored": "never"}),
 }

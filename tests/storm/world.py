@@ -18,7 +18,13 @@ from support.postgres import Cluster, query
 _CROWD = Path(__file__).with_name("crowd.py")
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["moothall.cli", "moothall.server.serve", "moothall.teams.join", "storm.world"]
+    [
+        "moothall.cli",
+        "moothall.server.serve",
+        "moothall.teams.join",
+        "moothall.replicas.replica",
+        "storm.world",
+    ]
 )
 
 
@@ -31,6 +37,7 @@ class Supervised:
     def __init__(self, name, module, *arguments, env):
         self.log = Path(f"{name}.log")
         self._arguments = (module, [*map(str, arguments)], env, self.log)
+        self.away_until = 0
         self.log.touch()
         self.start()
 
@@ -57,6 +64,11 @@ class Supervised:
     def kill(self):
         self._process.kill()
         self._process.join()
+
+    def leave(self, seconds):
+        """Ask the process to end in good order, and stay away for a while."""
+        self._process.terminate()
+        self.away_until = time.monotonic() + seconds
 
     def wait_for_output(self, words):
         """Return the log, once it holds these words."""
@@ -89,10 +101,11 @@ class World:
         self._env = {name: v for name, v in os.environ.items() if not name.startswith("MOOTHALL_")}
         self._env |= {"MOOTHALL_EMBEDDINGS": "none", "MOOTHALL_HOME": "home"}
         self._db = self.cluster.new_database() if self.cluster else str(self._disk / "hub.db")
-        ports = [free_port() for _ in range(2 if self.cluster else 1)]
+        ports = [free_port() for _ in range(3 if self.cluster else 1)]
         self.balancer = Relay(*ports)
         agents_env = self._env_with_token("agents", "agent")
         askers_env = self._env_with_token("askers", "asker")
+        askers_env["ADMIN_TOKEN"] = self._env_with_token("steward", "admin")["MOOTHALL_TOKEN"]
 
         serve = (hub_module, "serve", "--db", self._db, "--lease-seconds", 2, "--port")
         self.hubs = [Supervised(f"hub{port}", *serve, port, env=self._env) for port in ports]
@@ -107,13 +120,22 @@ class World:
     @property
     def faults(self):
         """Each takes a source of randomness, and comes with its weight."""
-        own = {self.crash_postgres: 1, self.end_postgres_sessions: 1} if self.cluster else {}
+        of_replicas = {self.crash_postgres: 1, self.end_postgres_sessions: 1, self.evict_hub: 0.5}
+        own = of_replicas if self.cluster else {}
         freezing = {self.freeze_hub: 2, self.freeze_agent: 3, self.freeze_askers: 1}
         rest = {self.kill_hub: 1, self.kill_agent: 1.5, self.cut_links: 4, self.fill_disk: 2}
-        return own | freezing | rest
+        return own | freezing | rest | {self.stop_hub: 1 if self.cluster else 0.5}
 
     def kill_hub(self, chance):
         chance.choice(self.hubs).kill()
+
+    def stop_hub(self, chance):
+        """A replica leaves, and a new one joins some time later."""
+        chance.choice(self.hubs).leave(chance.uniform(0, 5) if self.cluster else 0)
+
+    def evict_hub(self, chance):
+        """Freeze a replica until the others have taken its rooms, which it then thinks its own."""
+        self._undo_in(chance.uniform(6, 8), chance.choice(self.hubs).freeze())
 
     def kill_agent(self, chance):
         chance.choice(self.agents).kill()
@@ -156,7 +178,7 @@ class World:
             if self.cluster and self.cluster.process.poll() is not None:
                 self.cluster.start(wait=False)
             for each in (*self.hubs, *self.agents):
-                if each.exit_code is not None:
+                if each.exit_code is not None and each.away_until < time.monotonic():
                     each.start()
 
     def is_calm(self):

@@ -25,7 +25,7 @@ async def serving(count=1, **limits):
             await stack.enter_async_context(served_hub(Settings(), HubLimits(**limits)))
             for _ in range(count)
         ]
-        if hubs[0].engine.is_shared:
+        if count > 1 and hubs[0].engine.is_shared:
             await until_all_agree(*hubs)
         yield hubs
 

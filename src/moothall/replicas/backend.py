@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from pydantic import ValidationError
+
 from moothall.hub import handlers
 from moothall.hub.directory.principal import Principal
 from moothall.hub.dispatch.work import WorkerLink
@@ -75,6 +77,9 @@ class Backend:
                 self._standing.pop(number).task.cancel()
                 self._send(Moved(number))
 
+    def announce_stop(self, room: str) -> None:
+        self._send(messages.RoomOver(room))
+
     def close(self) -> None:
         for standing in self._standing.values():
             standing.task.cancel()
@@ -95,9 +100,7 @@ class Backend:
     def _tell(self, link: int, notice: notices.Notice) -> None:
         if isinstance(notice, notices.Assignment):
             self._send(messages.Assigned(link, notice.lease.room, notice.known > 0, notice))
-        elif isinstance(notice, notices.Over):
-            self._send(messages.RoomOver(link, notice.room))
-        else:
+        elif not isinstance(notice, notices.Over):  # see `announce_stop`
             self._send(messages.Told(link, notice))
 
     def _start_call(self, call: Call) -> None:
@@ -105,9 +108,12 @@ class Backend:
             self._send(Moved(call.call))
             return
         caller = self._callers[call.link]
-        request = call.request
-        if isinstance(request, Encoded):
-            request = parse_request(request.json)
+        try:
+            given = call.request
+            request = parse_request(given.json) if isinstance(given, Encoded) else given
+        except ValidationError as error:  # from a newer replica
+            self._send(Reply(call.call, as_refused(error)))
+            return
         if isinstance(request, requests.Watch | requests.Host) and not request.stop:
             assert call.top_room is not None
             standing = self._standing[call.call] = _StandingCall(call.top_room)

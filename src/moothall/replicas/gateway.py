@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from moothall.hub.cluster import ClientLink
 from moothall.hub.dispatch.work import WorkerLink
 from moothall.protocol import requests
-from moothall.protocol.link.notices import Notice
+from moothall.protocol.link.notices import Notice, Over
 from moothall.replicas.lender import Lender
 from moothall.replicas.messages import (
     Assigned,
@@ -46,6 +46,8 @@ class Gateway:
         self._offers: dict[int, _Offered] = {}
         self._offers_by_worker: dict[WorkerLink, dict[str, int]] = {}
         """For each link, the number of its offer at each address."""
+        self._history_sources: dict[str, dict[int, Uplink]] = {}
+        """By room and link: the backend whose messages the client's history holds."""
 
     def open_uplink(self, replica: str, send: Send) -> Uplink:
         uplink = self.uplinks[replica] = Uplink(replica, send, self._receive, self._close_uplink)
@@ -105,11 +107,31 @@ class Gateway:
             uplink.send(Withdraw(number))
 
     def _receive(self, uplink: Uplink, message: ToGateway) -> None:
-        if isinstance(message, Assigned | Told | RoomOver | HangUp):
+        if isinstance(message, Assigned | Told | HangUp):
             if link := self._links.get(message.link):
-                link.receive(uplink, message)
+                self._pass_on(uplink, message, link)
+        elif isinstance(message, RoomOver):
+            for number in self._history_sources.pop(message.room, ()):
+                if link := self._links.get(number):
+                    link.client.outbox.put(Over(room=message.room))
         elif isinstance(message, Want | Return | Occupy) and message.offer in self._offers:
             self._offers[message.offer].lender.receive(uplink, message)
+
+    def _pass_on(
+        self, uplink: Uplink, message: Assigned | Told | HangUp, link: RelayedLink
+    ) -> None:
+        client = link.client
+        match message:
+            case Assigned():
+                sources = self._history_sources.setdefault(message.room, {})
+                if message.continues_history and sources.get(link.number) is not uplink:
+                    client.worker.hang_up()  # two owners' notices have crossed, so start afresh
+                sources[link.number] = uplink
+                client.outbox.put(message.assignment)
+            case Told():
+                client.outbox.put(message.notice)
+            case HangUp():
+                client.worker.hang_up()
 
     def _close_uplink(self, uplink: Uplink) -> None:
         del self.uplinks[uplink.replica]

@@ -116,7 +116,8 @@ class Assigned(NamedTuple):
 
 
 class RoomOver(NamedTuple):
-    link: int
+    """A room has stopped. Only the gateway knows who has had its work from any owner."""
+
     room: str
 
 

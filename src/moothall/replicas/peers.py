@@ -91,6 +91,8 @@ class Peers:
         receive: Callable[[], Awaitable[bytes]],
     ) -> None:
         """Serve a gateway that claims to be this replica's, until either side hangs up."""
+        if replica not in self._membership.live:  # it could not complete the work that it took
+            return
 
         def open_backend(send: Send) -> End:
             if earlier := self._accepted.get(replica):

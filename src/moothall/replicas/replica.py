@@ -54,6 +54,7 @@ class Replica(Cluster):
         self._gateway = Gateway(self._ownership)
         new_backend = partial(Backend, hub, self._ownership, Borrower(hub.dispatcher))
         self._peers = Peers(hub, self.membership, self._gateway, new_backend)
+        hub.dispatcher.on_stop = self._announce_stop
         self._joined = asyncio.Event()
         self._members_changed = asyncio.Event()
         self._last_member = time.monotonic()
@@ -87,7 +88,7 @@ class Replica(Cluster):
     def require_not_cut_off(self) -> None:
         if self._is_cut_off:
             raise StoreError(
-                "This replica and the others cannot reach each other. Use another, and see its log."
+                "This replica is cut off from the others. Use another, and see its log."
             )
 
     async def owns(self, room: str) -> bool:
@@ -119,8 +120,16 @@ class Replica(Cluster):
 
     @property
     def _is_cut_off(self) -> bool:
+        membership = self.membership
+        if not membership.is_current:
+            # If the store is down for all, they keep their channels. If only for us, they hang up.
+            return any(member not in self._gateway.uplinks for member in membership.members)
         is_late = time.monotonic() > self._last_member + REPLICA_TIMEOUT_SECONDS
-        return is_late and not self.membership.is_member
+        return is_late and not membership.is_member
+
+    def _announce_stop(self, room: str) -> None:
+        for backend in self._peers.backends:
+            backend.announce_stop(room)
 
     async def _run_exchanges(self) -> NoReturn:
         while True:

@@ -1,9 +1,11 @@
 """What all the agents and checks of one run share: models, the sandbox and caches."""
 
+import asyncio
 from contextlib import AsyncExitStack
 from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from weakref import WeakValueDictionary
 
 from moothall.client.address import HubAddress
 from moothall.errors import SetupError
@@ -52,6 +54,7 @@ class RunResources(AsyncExitStack):
         self.replayer = replayer
         self.summaries: dict[tuple[str, str], HistorySummary] = {}
         """The summaries of long conversations, by room and model."""
+        self.summary_locks = WeakValueDictionary[tuple[str, str], asyncio.Lock]()
         self.cache: dict[str, Any] = {}
         """What tools and checks keep from one piece of work to the next."""
         self.project: Path | None = None

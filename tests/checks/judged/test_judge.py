@@ -15,7 +15,7 @@ YES, NO = ({"reason": "Because.", "outcome": outcome} for outcome in ("pass", "r
         ([YES, YES, NO], "majority", "pass", 2),
         ([NO, YES, YES], "majority", "pass", 3),
         ([YES, NO], "majority", "reject", 2),
-        ([YES, NO, YES], "all", "reject", 2),
+        ([YES, NO, YES], "all", "reject", 3),
     ],
 )
 def test_a_panel_is_asked_until_the_outcome_is_certain(votes, agree, outcome, asked):

@@ -36,11 +36,11 @@ def llama_cpp(monkeypatch):
     ) as client:
         yield client
     for folder in server_folders():
-        folder.dismiss()
+        folder.end_server()
 
 
 def server_folders():
-    return [ServerFolder(path) for path in Settings().home.glob("model-servers/*/")]
+    return [ServerFolder(path) for path in Settings().home.glob("model-servers/*/*/")]
 
 
 def use_in_a_process(context=256, keep=60):
@@ -68,7 +68,7 @@ def test_commands_share_a_server_until_it_dies_is_replaced_or_has_long_been_idle
     assert second != first
 
     of_another_size = use_in_a_process(context=512, keep=3)
-    until(lambda: has_ended(second))
+    assert has_ended(second)
     until(lambda: has_ended(of_another_size))
     assert server_folders() == []
 

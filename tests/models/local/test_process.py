@@ -9,11 +9,12 @@ from support.commands import finish, write
 from support.machine import needs, until
 
 from moothall import Agent, MoothallError, Team
+from moothall.models.local.sharing import ServerFolder
 
 SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-def test_two_first_runs_of_the_real_135m_model_finish_an_interrupted_one(spawn):
+def test_two_first_runs_of_the_real_135m_model_finish_an_interrupted_one(spawn, home):
     write("t.yaml", "agents: {a: Answers questions}\nchecks: [contains: Paris]\nattempts: 1")
     arguments = ("run", "t.yaml", "What is the capital of France?", "--model", SMALL, "--json")
     cache = Path("cache").absolute()
@@ -27,23 +28,15 @@ def test_two_first_runs_of_the_real_135m_model_finish_an_interrupted_one(spawn):
     assert not list(cache.glob("models/*.gguf"))
 
     runs = [spawn(*arguments, env=env) for _ in range(2)]
-    servers = until(
-        lambda: [c for c in psutil.Process(runs[0].pid).children() if is_server(c)], 200
-    )
+    [record] = until(lambda: list(home.glob("model-servers/*/*/server.json")), 200)
+    server = psutil.Process(int(until(ServerFolder(record.parent).read_address)[0].split("-")[0]))
     for ended in map(finish, runs):
         result = json.loads(ended.stdout)
         assert "Paris" in result["answer"]
         assert result["usage"]["output_tokens"] > 0
         assert not result["usage"]["estimated"]
-    assert not servers[0].is_running()
+    until(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE)
     assert sorted(path.suffix for path in (cache / "models").iterdir()) == [".gguf", ".lock"]
-
-
-def is_server(process):
-    try:
-        return "server.py" in " ".join(process.cmdline())
-    except psutil.Error:
-        return False
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,7 @@ class Dispatcher:
         """How many rooms are running, by their `askers`."""
         self.on_demand_change: Callable[[str], None] = lambda address: None
         """Called when work at an address may have begun, ended or been queued."""
+        self.on_stop: Callable[[str], None] = lambda room: None
         self._on_update = on_update
         self._quarantined = quarantined
         self._queues: FairQueues[OpenWork] = FairQueues()
@@ -200,6 +201,7 @@ class Dispatcher:
             asyncio.get_running_loop().call_later(_LINGER_SECONDS, id, room)
             for link in driven.history_sent:
                 link.send(Over(room=room.id))
+            self.on_stop(room.id)
         for address in changed_addresses:
             self.lease_waiting_work(address)
 

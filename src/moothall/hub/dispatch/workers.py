@@ -123,7 +123,8 @@ class Workers:
 
     def _has_free_place(self, link: WorkerLink, address: str) -> bool:
         places = link.places[address]
-        return self.in_use(link, address) + places.are_recalled < places.usable
+        kept_back = 1 if places.are_recalled else 0
+        return self.in_use(link, address) < places.usable - kept_back
 
     def _load(self, link: WorkerLink, address: str, lane: Lane) -> float:
         """Return the share of the link's capacity that is closed to this lane's work."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import secrets
 import subprocess
 import sys
@@ -63,16 +64,17 @@ def _find_or_start(source: str, context: int, slots: int) -> LocalServer:
         "template": template,
     }
     identity = digest_of([orders, path.stat().st_mtime_ns, sys.executable, version("xllamacpp")])
-    folder = ServerFolder(settings.home.absolute() / "model-servers" / identity[:16])
+    # Machines and containers that share a data folder cannot see each other's processes.
+    servers = settings.home.absolute() / "model-servers" / platform.node()
+    folder = ServerFolder(servers / identity[:16])
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     with folder.lock:
         address = folder.read_address()
         if address is None:
-            folder.dismiss_idle_others()
-            lifetime = {"folder": str(folder.path), "keep_seconds": settings.keep_model_seconds}
-            address = _start(path, orders | lifetime)
+            folder.end_idle_others()
+            address = _start(path, {**orders, "folder": str(folder.path)})
             folder.write_address(address)
-        folder.add_user()
+        folder.add_user(settings.keep_model_seconds)
     name = model_stem(path).rpartition("--")[2]
     return LocalServer(name, context, address.url, address.key, path, writes_tool_calls(template))
 

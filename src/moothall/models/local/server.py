@@ -35,11 +35,11 @@ def main() -> None:
     server = xllamacpp.Server(params)
     print(server.listening_address, flush=True)
     with suppress(OSError):  # the folder has been deleted
-        _wait_until_unused(ServerFolder(Path(settings["folder"])), settings["keep_seconds"])
+        _wait_until_unused(ServerFolder(Path(settings["folder"])))
     os._exit(0)  # the server's own shutdown would wait for a reply that is still being written
 
 
-def _wait_until_unused(folder: ServerFolder, keep_seconds: float) -> None:
+def _wait_until_unused(folder: ServerFolder) -> None:
     last_used = time.monotonic()
     while folder.path.parent.exists():
         with folder.lock:
@@ -48,9 +48,8 @@ def _wait_until_unused(folder: ServerFolder, keep_seconds: float) -> None:
                 return
             if folder.has_users():
                 last_used = time.monotonic()
-            elif time.monotonic() - last_used >= keep_seconds:
-                folder.dismiss()
-                return
+            elif time.monotonic() - last_used >= folder.keep_seconds:
+                folder.end_server()
         time.sleep(_POLL_SECONDS)
 
 

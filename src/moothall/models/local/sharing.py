@@ -6,6 +6,7 @@ empty file that is named after itself. All changes are made under one lock.
 
 import json
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -43,9 +44,15 @@ class ServerFolder:
         self._record.touch(mode=0o600)
         self._record.write_text(json.dumps(address))
 
-    def add_user(self) -> None:
-        """Keep the server running for as long as this process runs."""
+    def add_user(self, keep_seconds: float) -> None:
+        """Keep the server running for as long as this process runs, and then for so long."""
         (self.path / f"{process_name()}.user").touch()
+        (self.path / "keep_seconds").write_text(str(keep_seconds))
+
+    @property
+    def keep_seconds(self) -> float:
+        """What its latest user asked for."""
+        return float((self.path / "keep_seconds").read_text())
 
     def has_users(self) -> bool:
         for user in self.path.glob("*.user"):
@@ -54,15 +61,20 @@ class ServerFolder:
             user.unlink()
         return False
 
-    def dismiss(self) -> None:
-        """Have the server end."""
+    def end_server(self) -> None:
+        """End the server, and wait until its memory is free."""
+        address = self.read_address()
         shutil.rmtree(self.path, ignore_errors=True)
+        if address:
+            with suppress(psutil.Error):
+                psutil.Process(_pid_in(address.process)).kill()
+            while _is_running(address.process):
+                time.sleep(0.01)
 
-    def dismiss_idle_others(self) -> None:
-        """Free the memory of the other servers that nobody is using."""
+    def end_idle_others(self) -> None:
         for path in self.path.parent.glob("*/"):
             if path != self.path and not ServerFolder(path).has_users():
-                ServerFolder(path).dismiss()
+                ServerFolder(path).end_server()
 
 
 def process_name(pid: int | None = None) -> str:
@@ -71,8 +83,12 @@ def process_name(pid: int | None = None) -> str:
     return f"{process.pid}-{process.create_time() - psutil.boot_time():.1f}"
 
 
+def _pid_in(name: str) -> int:
+    return int(name.partition("-")[0])
+
+
 def _is_running(name: str) -> bool:
-    pid = int(name.partition("-")[0])
+    pid = _pid_in(name)
     with suppress(psutil.Error):
         return process_name(pid) == name and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     return False

@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from moothall.protocol.team.charter import GateCheck
+from moothall.protocol.team.charter import OUTPUT_CHECK, GateCheck
 from moothall.protocol.team.flow import DONE
 from moothall.protocol.work.board import GOAL
 from moothall.protocol.work.moves import Ask, Decline, MessageMove
@@ -68,6 +68,8 @@ def checks_to_run_at_once(room: Room, task: TaskState) -> list[GateCheck]:
     """
     passed = _passed_checks(task)
     first, *later = (check for check in _pending_checks(room, task) if check.name not in passed)
+    if first.name == OUTPUT_CHECK:  # the others may rely on the draft's shape
+        return [first]
 
     def needs_no_person(check: GateCheck) -> bool:
         return check.kind != "approved" and not room.charter.members[check.validator].person

@@ -51,7 +51,9 @@ def judged(room: Room, fact: facts.Judged) -> Room:
     task = room.tasks[job.task]
     room = room.without_jobs(job).with_task(task, verdicts=(*task.verdicts, fact))
     if following := checks.first_check_job(room, task):
-        room = room.with_job(following, awaits_earlier_checks=False)
+        # A validator that was away before its turn may be back by now.
+        cause = None if following.cause == "absent" else following.cause
+        room = room.with_job(following, awaits_earlier_checks=False, cause=cause)
     return _note_if_cleared(room, room.tasks[task.name])
 
 

@@ -3,6 +3,7 @@
 A summary is extended and never begun again, so a turn costs the same however long the room runs.
 """
 
+import asyncio
 from dataclasses import replace
 from itertools import accumulate
 
@@ -29,6 +30,14 @@ async def summarise_history(work: Work, model: ModelSpec) -> Work:
     window = (await resources.open_model(model)).window
     if not window:
         return work
+    # Checks that run at once would each pay for the same summary.
+    lock = resources.summary_locks.setdefault((work.room, model.name), asyncio.Lock())
+    async with lock:
+        return await _with_summary(work, model, window)
+
+
+async def _with_summary(work: Work, model: ModelSpec, window: int) -> Work:
+    resources = work.context.resources
     max_bytes = window  # a token is about three bytes, so this is a third of the window
     max_words = min(window // 24, 1000)
 

@@ -131,7 +131,7 @@ def _overrides_for(event: Event, hidden_checks: Sequence[GateCheck]) -> dict[str
     involved = (event.actor, *(event.audience or ()))
     involves_hidden_check = any(check.validator in involved for check in hidden_checks)
     match fact := event.fact:
-        case facts.Given(hidden=True):
+        case facts.Given(hidden=True) | facts.Examined():
             return None
         case _ if involves_hidden_check and event.kind in _KINDS_THAT_REVEAL_A_CHECK:
             return None

@@ -7,6 +7,7 @@ reads a block again only if all the wanted words are there.
 
 import asyncio
 from collections.abc import AsyncGenerator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from moothall.store.engine import Engine, decrypt, where_clause
@@ -25,20 +26,29 @@ class _Vocabulary(NamedTuple):
         return part in self.words or (_ID_CHARACTERS.issuperset(part) and part in self.ids)
 
 
+@dataclass
+class _Block:
+    """The rooms whose numbers are above `after`, and up to `last`. Numbers have gaps."""
+
+    after: int
+    last: int
+    vocabulary: _Vocabulary | None = None
+
+
 class RoomSearch:
     """Searches the table `rooms`."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._vocabularies: dict[int, _Vocabulary] = {}
-        """By block, for those that are full."""
+        self._full_blocks: list[_Block] = []
+        self._cutting = asyncio.Lock()
 
     async def matches(self, query: str, conditions: Mapping[str, object]) -> AsyncGenerator[str]:
         """Yield the rooms that meet the conditions and have each word in them, newest first."""
         parts = query.casefold().split()
-        last_block = await self._engine.settled_number("rooms") // _ROOMS_PER_BLOCK
-        for block in range(last_block, -1, -1):
-            if block == last_block or await self._may_match(block, parts):
+        newest = await self._cut_blocks()
+        for block in [newest, *reversed(self._full_blocks)]:
+            if block is newest or await self._may_match(block, parts):
                 for room, text in await self._read(block, conditions):
                     if all(part in text or part in room for part in parts):
                         yield room
@@ -46,20 +56,33 @@ class RoomSearch:
     async def forget(self, room: str) -> None:
         """Drop the words of a room that has been erased."""
         for [number] in await self._engine.query("SELECT number FROM rooms WHERE room = ?", room):
-            self._vocabularies.pop(number // _ROOMS_PER_BLOCK, None)
+            for block in self._full_blocks:
+                if block.after < number <= block.last:
+                    block.vocabulary = None
 
-    async def _may_match(self, block: int, parts: Sequence[str]) -> bool:
-        if block not in self._vocabularies:
+    async def _cut_blocks(self) -> _Block:
+        """Note the blocks that have filled up, and return the rest of the rooms."""
+        sql = """SELECT number FROM rooms WHERE number > ? AND number <= ?
+            ORDER BY number LIMIT 1 OFFSET ?"""
+        async with self._cutting:
+            after = self._full_blocks[-1].last if self._full_blocks else 0
+            settled = await self._engine.settled_number("rooms", after)
+            while rows := await self._engine.query(sql, after, settled, _ROOMS_PER_BLOCK - 1):
+                [[last]] = rows
+                self._full_blocks.append(_Block(after, last))
+                after = last
+            return _Block(after, settled)
+
+    async def _may_match(self, block: _Block, parts: Sequence[str]) -> bool:
+        if block.vocabulary is None:
             rooms = await self._read(block, {})
             words = {word for _, text in rooms for word in text.split()}
-            ids = " ".join(room for room, _ in rooms)
-            self._vocabularies[block] = _Vocabulary(" ".join(words), ids)
-        return all(map(self._vocabularies[block].has, parts))
+            block.vocabulary = _Vocabulary(" ".join(words), " ".join(room for room, _ in rooms))
+        return all(map(block.vocabulary.has, parts))
 
-    async def _read(self, block: int, conditions: Mapping[str, object]) -> list[tuple[str, str]]:
+    async def _read(self, block: _Block, conditions: Mapping[str, object]) -> list[tuple[str, str]]:
         """Return the id and the searchable text of the block's rooms, newest first."""
-        first = block * _ROOMS_PER_BLOCK
-        in_block = {"number >= ?": first, "number < ?": first + _ROOMS_PER_BLOCK}
+        in_block = {"number > ?": block.after, "number <= ?": block.last}
         sql, values = where_clause({**conditions, **in_block})
         goal = "SELECT goal FROM goals WHERE goals.room = rooms.room"
         sql = f"SELECT room, team, asker, ({goal}) FROM rooms WHERE {sql} ORDER BY number DESC"
