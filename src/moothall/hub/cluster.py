@@ -42,8 +42,8 @@ class Cluster:
     def require_not_cut_off(self) -> None:
         """Raise StoreError if clients should go to another replica."""
 
-    async def owns(self, room: str) -> bool:
-        """Return whether this process is the one to drive the room."""
+    async def owns(self, room: str, is_top: bool = False) -> bool:
+        """Return whether this process is the one to drive the room. `is_top` spares a query."""
         return True
 
     def connect(self, client: ClientLink) -> None:

@@ -75,7 +75,7 @@ class Hub:
         )
         self.cluster = Cluster(self.dispatcher)
         self.follower = StoreFollower(
-            engine, self.logs, self.rooms, self.directory, self.dispatcher, self._owns
+            engine, self.logs, self.rooms, self.directory, self.dispatcher, lambda: self.cluster
         )
         self.team_versions = TeamVersions(self.directory, self.dispatcher.workers, limits)
         self.presence = Presence(engine, self.dispatcher)
@@ -169,9 +169,6 @@ class Hub:
         await self.dispatcher.close()
         await self.child_rooms.close()
 
-    async def _owns(self, room: str) -> bool:
-        return await self.cluster.owns(room)
-
     def _sign_receipt(self, room: Room, head: LogHead) -> Receipt | None:
         receipt = build_receipt(room, head, self.directory.certificates.for_receipt(room))
         return receipt.sign(self.signer) if receipt else None
@@ -202,7 +199,7 @@ class Hub:
         with suppress(StoreError):
             for room_id in await self.logs.indexes.overdue(now_ms()):
                 with suppress(StoreError):
-                    if await self._owns(room_id):
+                    if await self.cluster.owns(room_id):
                         room = await self.rooms.load(room_id)
                         await room.submit(commands.Tick())
 

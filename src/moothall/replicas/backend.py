@@ -99,7 +99,9 @@ class Backend:
 
     def _tell(self, link: int, notice: notices.Notice) -> None:
         if isinstance(notice, notices.Assignment):
-            self._send(messages.Assigned(link, notice.lease.room, notice.known > 0, notice))
+            room = notice.lease.room
+            top_room = self._ownership.known_top(room)
+            self._send(messages.Assigned(link, room, top_room, notice.known > 0, notice))
         elif not isinstance(notice, notices.Over):  # see `announce_stop`
             self._send(messages.Told(link, notice))
 

@@ -123,6 +123,8 @@ class Gateway:
         client = link.client
         match message:
             case Assigned():
+                if message.top_room:
+                    self._ownership.note_top(message.room, message.top_room)
                 sources = self._history_sources.setdefault(message.room, {})
                 if message.continues_history and sources.get(link.number) is not uplink:
                     client.worker.hang_up()  # two owners' notices have crossed, so start afresh

@@ -110,6 +110,7 @@ class Moved(NamedTuple):
 class Assigned(NamedTuple):
     link: int
     room: str
+    top_room: str | None
     continues_history: bool
     """It holds only the messages after those that this backend has sent the link before."""
     assignment: Notice | Encoded

@@ -44,10 +44,18 @@ class Ownership:
         parents = await self._parents_of(room)
         if parents is None:
             return room
-        top = self._tops[room] = await self.top_of(parents[0]) if parents else room
+        top = await self.top_of(parents[0]) if parents else room
+        self.note_top(room, top)
+        return top
+
+    def known_top(self, room: str) -> str | None:
+        return self._tops.get(room)
+
+    def note_top(self, room: str, top: str) -> None:
+        """Spare `top_of` a query."""
+        self._tops[room] = top
         if len(self._tops) > _ROOMS_REMEMBERED:
             self._tops.popitem(last=False)
-        return top
 
     async def _parents_of(self, room_id: str) -> list[str] | None:
         room = self._rooms.in_memory(room_id)

@@ -91,7 +91,9 @@ class Replica(Cluster):
                 "This replica is cut off from the others. Use another, and see its log."
             )
 
-    async def owns(self, room: str) -> bool:
+    async def owns(self, room: str, is_top: bool = False) -> bool:
+        if is_top:
+            self._ownership.note_top(room, room)
         return self._ownership.owns(await self._ownership.top_of(room))
 
     def connect(self, client: ClientLink) -> None:

@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
-from typing import NoReturn
+from typing import NoReturn, Protocol
 
 from moothall.errors import Refusal, StoreError
 from moothall.hub.clock import TICK_SECONDS
@@ -20,6 +20,10 @@ from moothall.store.tables.logs import LogStore
 log = logging.getLogger("moothall")
 
 
+class _Owner(Protocol):
+    async def owns(self, room: str, is_top: bool = False) -> bool: ...
+
+
 class StoreFollower:
     """Keeps the directory and the rooms in memory up to date with the store.
 
@@ -33,7 +37,7 @@ class StoreFollower:
         rooms: RoomCache,
         directory: Directory,
         dispatcher: Dispatcher,
-        owns: Callable[[str], Awaitable[bool]],
+        cluster: Callable[[], _Owner],
     ) -> None:
         self.is_serving = False
         self.can_read = True
@@ -43,7 +47,7 @@ class StoreFollower:
         self._rooms = rooms
         self._directory = directory
         self._dispatcher = dispatcher
-        self._owns = owns
+        self._cluster = cluster
 
     async def run(self) -> NoReturn:
         while True:
@@ -67,10 +71,12 @@ class StoreFollower:
         if not self.is_serving:
             return
         for room in self._dispatcher.driven_rooms:
-            if not await self._owns(room.id):
+            if not await self._cluster().owns(room.id):
                 self._dispatcher.give_up(room)
-        for room_id in await self._logs.indexes.running(but_for=LOCAL_OWNER):
-            if self._dispatcher.is_driving(room_id) or not await self._owns(room_id):
+        for room_id, parent in await self._logs.indexes.running(but_for=LOCAL_OWNER):
+            if self._dispatcher.is_driving(room_id):
+                continue
+            if not await self._cluster().owns(parent or room_id, is_top=parent is None):
                 continue
             try:
                 await self.drive_if_own(await self._rooms.load(room_id))
@@ -78,7 +84,7 @@ class StoreFollower:
                 log.log(log_level, "%s", failure)
 
     async def drive_if_own(self, room: LiveRoom) -> None:
-        if await self._owns(room.id):
+        if await self._cluster().owns(room.id):
             self._dispatcher.drive(room)
 
     async def look_up_lease(self, lease: Lease) -> None:

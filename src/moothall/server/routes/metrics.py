@@ -4,6 +4,7 @@ No label or line holds content. Labels have few values, so none is a name that a
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import prometheus_client as prometheus
 from fastapi import Request, Response
@@ -29,7 +30,7 @@ class Metrics:
         def counter(name: str, about: str, *labels: str) -> prometheus.Counter:
             return prometheus.Counter(f"moothall_{name}", about, labels, registry=registry)
 
-        self._events = counter("events", "Events stored", "kind")
+        self._events_of_kind = cache(counter("events", "Events stored", "kind").labels)
         self._rooms = counter("rooms_ended", "Rooms that have ended", "status")
         self._verdicts = counter("verdicts", "Verdicts given", "kind", "outcome")
         self._tokens = counter("tokens", "Tokens that agents report", "purpose", "direction")
@@ -63,7 +64,7 @@ class Metrics:
         if events[-1].kind == "branched":  # the others are copies, which have been counted
             events = events[-1:]
         for event in events:
-            self._events.labels(event.kind).inc()
+            self._events_of_kind(event.kind).inc()
             if not logs.event_log.disabled:
                 fields = event.model_dump(include={"room", "seq", "actor", "kind"})
                 logs.event_log.info("%s", event.kind, extra={"fields": fields})

@@ -3,7 +3,7 @@
 `rules/indexing.py` works out what goes into them.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import aclosing
 
 from moothall.protocol.requests import ListRooms, ReadTotals
@@ -144,9 +144,10 @@ class Indexes:
         rows = await self._engine.query(_TOTALS.format(asker=column, wanted=conditions), *values)
         return [Total(**dict(zip(Total.model_fields, row, strict=True))) for row in rows]
 
-    async def running(self, but_for: str) -> list[str]:
-        """Return the running rooms of all askers but one."""
-        return await self._room_ids("status = 'running' AND asker != ?", but_for)
+    async def running(self, but_for: str) -> Sequence[tuple[str, str | None]]:
+        """Return the running rooms of all askers but one, each with its parent."""
+        sql = "SELECT room, parent FROM rooms WHERE status = 'running' AND asker != ?"
+        return await self._engine.query(sql, but_for)
 
     async def unpaused(self) -> list[str]:
         """Return the rooms that are running or waiting, and are not paused."""
