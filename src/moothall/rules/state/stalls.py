@@ -5,14 +5,14 @@ Words are only counted here, and never obeyed.
 
 import re
 from dataclasses import dataclass
-from itertools import filterfalse
+from itertools import filterfalse, islice
 
 _WINDOW = 12
 """How many messages are remembered."""
 _NEW_SHARE = 0.3
 """The share of its words that must be new for a message to count as progress."""
 _STEM = 6
-"""Words are compared by this many first letters, and numbers in full."""
+"""Words are compared by this many first letters."""
 _SAMPLE = 24
 """A long message is judged by about so many of its words, evenly spaced."""
 
@@ -36,8 +36,8 @@ _FILLER = frozenset(_FILLER_WORDS.split())
 class StallTracker:
     """A room's latest messages, and for how long they have added nothing new."""
 
-    recent: tuple[frozenset[str], ...] = ()
-    """The stems of each message's words."""
+    recent: tuple[str, ...] = ()
+    """The words of each message, each with a space on either side."""
     idle: int = 0
     """Goes up with each message that adds little, and down with each that adds more."""
 
@@ -48,9 +48,8 @@ class StallTracker:
             if text.isascii()
             else " ".join(_WORD.findall(text))
         )
-        words = filterfalse(_FILLER.__contains__, spaced.split())
-        stems = [word[:_STEM] if word.isalpha() else word for word in words]
-        return self._count(stems)
+        words = list(filterfalse(_FILLER.__contains__, spaced.split()))
+        return self._count(spaced, set(map(_stem, words[:: len(words) // _SAMPLE or 1])))
 
     def reset(self) -> "StallTracker":
         """Start counting from zero, as after a person's words."""
@@ -63,11 +62,18 @@ class StallTracker:
 
     def after_assignment(self, member: str | None, text: str) -> "StallTracker":
         """Count an assignment. It is idle only if it repeats a task for the same member."""
-        return self._count([f"{member}:{text[:4000]}"])
+        word = f"{member}:{text[:4000]}".replace(" ", "\0")
+        return self._count(word, {f" {word} "})
 
-    def _count(self, stems: list[str]) -> "StallTracker":
-        sample = set(stems[:: len(stems) // _SAMPLE or 1])
-        new = sample.difference(*(sample & earlier for earlier in self.recent))
-        is_progress = len(new) > _NEW_SHARE * len(sample)
+    def _count(self, spaced: str, stems: set[str]) -> "StallTracker":
+        earlier = "".join(self.recent)
+        needed = int(_NEW_SHARE * len(stems)) + 1
+        # This runs on every message, so it stops as soon as it has found enough new words.
+        is_progress = len(list(islice(filterfalse(earlier.__contains__, stems), needed))) == needed
         idle = max(self.idle - 1, 0) if is_progress else self.idle + 1
-        return StallTracker((frozenset(stems), *self.recent[: _WINDOW - 1]), idle)
+        return StallTracker((f" {spaced} ", *self.recent[: _WINDOW - 1]), idle)
+
+
+def _stem(word: str) -> str:
+    """Return what to look for in earlier messages: a word's beginning, or all of a number."""
+    return f" {word} "[: _STEM + 1] if word.isalpha() else f" {word} "
