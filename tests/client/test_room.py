@@ -83,6 +83,24 @@ async def test_a_host_can_stay_through_a_pause(client):
     assert (await following).answer == "done"
 
 
+@pytest.mark.parametrize("hub_wide", [False, True])
+async def test_a_reply_that_is_written_during_a_pause_is_sent_after_it(client, hub_wide):
+    asked = []
+
+    async def pause_first(question):
+        asked.append(question.text)
+        if len(asked) == 1:
+            await client.hub.request(requests.Stop() if hub_wide else requests.Pause(room=room.id))
+        return question.text[0]
+
+    room, worker = await open_room(client, asking_twice(), on_question=pause_first)
+    following = asyncio.create_task(room.follow(worker, through_pauses=True))
+    await asyncio.wait([following], timeout=0.3)
+    lifting = requests.Stop(lift=True) if hub_wide else requests.Resume(room=room.id)
+    await client.hub.request(lifting)
+    assert ((await following).answer, asked) == ("FS", ["First?", "Second?"])
+
+
 async def test_a_reply_to_a_room_that_was_cancelled_meanwhile_gives_its_result(client):
     async def cancel_first(question):
         await room.cancel()

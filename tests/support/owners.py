@@ -21,8 +21,11 @@ from support.replicas import served_hub, until_all_agree
 async def serving(count=1, **limits):
     """Yield `count` hubs on the test's store."""
     async with AsyncExitStack() as stack:
+        lease_seconds = 600 if Settings().postgres_url else None  # a replica always has a limit
         hubs = [
-            await stack.enter_async_context(served_hub(Settings(), HubLimits(**limits)))
+            await stack.enter_async_context(
+                served_hub(Settings(), HubLimits(**limits), lease_seconds)
+            )
             for _ in range(count)
         ]
         if count > 1 and hubs[0].engine.is_shared:

@@ -54,6 +54,8 @@ class RoomHandle:
         """Another process may be the room's host. A new room has no other host."""
         self._child_resume: requests.Resume | None = None
         """A child room runs on only when the work that opened it sends this request."""
+        self._held_replies: dict[int, str] = {}
+        """By question: replies that came while the room was paused, to send once it is not."""
 
     @classmethod
     async def open(
@@ -192,11 +194,20 @@ class RoomHandle:
         if not (self._callbacks.on_question and result.questions):
             return False
         question = result.questions[0]
-        text = await call_user_function(self._callbacks.on_question, question)
+        text = self._held_replies.pop(question.number, None)
+        if text is None:
+            text = await call_user_function(self._callbacks.on_question, question)
         if text is None:
             return False
         reply = requests.Reply(room=self.id, question=question.number, text=text)
-        await self._request_unless_ended(reply)
+        try:
+            await self._request_unless_ended(reply)
+        except Refusal as refusal:
+            now = await self.result()
+            was_paused = refusal.code == "stale" and now.status in ("running", "waiting")
+            if not (now.paused or was_paused):
+                raise
+            self._held_replies[question.number] = text
         return True
 
     async def _request_unless_ended(self, request: requests.Reply | requests.Resume) -> None:
