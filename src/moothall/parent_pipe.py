@@ -20,7 +20,10 @@ class ParentPipe:
     """The child's end. It takes over stdin, so that no other code or process can wait on that."""
 
     def __init__(self) -> None:
-        self.orders: dict[str, Any] = json.loads(sys.stdin.buffer.readline())
+        line = sys.stdin.buffer.readline()
+        if not line.endswith(b"\n"):
+            sys.exit()  # the parent has ended already
+        self.orders: dict[str, Any] = json.loads(line)
         self._pipe = os.dup(0)
         with Path(os.devnull).open("rb") as nothing:
             os.dup2(nothing.fileno(), 0)

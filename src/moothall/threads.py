@@ -96,13 +96,19 @@ def spawn_task(tasks: set[asyncio.Task[T]], coroutine: Coroutine[Any, Any, T]) -
 
 
 async def gather_or_cancel(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Return all their results. The first error cancels the others, and is raised ungrouped."""
+    """Return all their results. The first error cancels the others, and is raised."""
+    # On Python 3.11 a TaskGroup drops its caller's cancellation if an error comes with it.
+    tasks = list(map(asyncio.create_task, coroutines))
+    if not tasks:
+        return []
     try:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(coroutine) for coroutine in coroutines]
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
-    return [task.result() for task in tasks]
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
+    finally:
+        for task in tasks:
+            task.add_done_callback(discard_outcome)
+            task.cancel()
+        await asyncio.wait(tasks)
+    return [task.result() for task in tasks if task in done]
 
 
 async def shielded(awaitable: Awaitable[T]) -> T:

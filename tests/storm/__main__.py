@@ -21,6 +21,11 @@ def written():
     return sum(ledger.stat().st_size for ledger in Path().glob("*.ledger"))
 
 
+def has_crashed(log):
+    """uvicorn fails an assertion of its own if it is shut down during a WebSocket's handshake."""
+    return log.count("Traceback") > log.count("assert not self.eof_sent")
+
+
 def inflict(world, faults, seed):
     chance = random.Random(seed)
     done = Counter()
@@ -60,7 +65,7 @@ def run(engine, faults, seed, hub, patience):
     Path("evidence.pickle").write_bytes(pickle.dumps((logs, files, told)))
 
     problems = list(checker.problems(logs, files, told))
-    problems += [f"See {log}" for log in Path().glob("*.log") if "Traceback" in log.read_text()]
+    problems += [f"See {log}" for log in Path().glob("*.log") if has_crashed(log.read_text())]
     problems += [] if finished else ["The askers did not finish"]
     events = [event for log in logs.values() for event in log]
     return {

@@ -136,7 +136,8 @@ class Gateway:
                 client.worker.hang_up()
 
     def _close_uplink(self, uplink: Uplink) -> None:
-        del self.uplinks[uplink.replica]
+        if self.uplinks.get(uplink.replica) is uplink:
+            del self.uplinks[uplink.replica]
         for link in self._links.values():
             link.forget(uplink)
         for offered in self._offers.values():
