@@ -37,11 +37,12 @@ faults: install  ## Inflict 1,000 faults on a hub on each engine, and check that
 	PYTHONPATH=tests $(BIN)/python -m storm sqlite build/faults/sqlite
 	PYTHONPATH=tests $(BIN)/python -m storm postgres build/faults/postgres
 
-benchmark: build/peers/installed  ## Measure a turn beside LangGraph and AG2, and a hub's size
-	PYTHONPATH=tests build/peers/bin/python benchmarks/turns.py --disk build
+benchmark: build/peers/installed  ## Measure a turn beside LangGraph and AG2, replicas, start-up and a hub's size
+	PYTHONPATH=tests build/peers/bin/python benchmarks/turns.py --disk build --rounds 5
 	PYTHONPATH=tests build/peers/bin/python benchmarks/replicas.py --disk build
 	PYTHONPATH=tests build/peers/bin/python benchmarks/replicas.py --disk build --share 0.15
 	PYTHONPATH=tests build/peers/bin/python benchmarks/size.py
+	build/peers/bin/python benchmarks/startup.py
 	build/peers/bin/python benchmarks/shares.py
 	build/peers/bin/python benchmarks/workspaces.py
 
