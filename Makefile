@@ -32,10 +32,13 @@ test-wheel: install  ## Build the wheel, install it as a user would, and try tha
 test-frameworks: build/frameworks/installed build/crewai/installed  ## Test the adapters with the real frameworks
 	build/frameworks/bin/pytest --numprocesses 2 -p no:deepeval tests/frameworks
 
-faults: install  ## Inflict 1,000 faults on a hub on each engine, and check that nothing was lost
+FAULTS ?= 1500
+SEED ?= 1
+
+faults: install  ## Inflict FAULTS faults on a hub on each engine, and check that nothing was lost
 	rm -rf build/faults
-	PYTHONPATH=tests $(BIN)/python -m storm sqlite build/faults/sqlite
-	PYTHONPATH=tests $(BIN)/python -m storm postgres build/faults/postgres
+	PYTHONPATH=tests $(BIN)/python -m storm sqlite build/faults/sqlite --faults $(FAULTS) --seed $(SEED)
+	PYTHONPATH=tests $(BIN)/python -m storm postgres build/faults/postgres --faults $(FAULTS) --seed $(SEED)
 
 benchmark: build/peers/installed  ## Measure a turn beside LangGraph and AG2, replicas, start-up and a hub's size
 	PYTHONPATH=tests build/peers/bin/python benchmarks/turns.py --disk build --rounds 5

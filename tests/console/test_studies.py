@@ -63,9 +63,10 @@ def test_a_persons_answer_is_compared_blind_with_a_teams(page, hub, asker, sign_
 
 def test_an_answer_that_another_rater_has_just_written_is_refused_and_kept(page, hub, open_study):
     open_study("Answers that people write", "Better")
-    study = page.url.rpartition("/")[2]
     page.get_by_label("Your own answer").fill("Mine, too late")
-    hub.http("rita").post(f"/studies/{study}/answers", json={"item": 0, "text": "Hers"})
+    study = page.url.rpartition("/")[2]
+    hers = {"item": 0, "text": "Hers"}
+    hub.http("rita").post(f"/studies/{study}/answers", json=hers).raise_for_status()
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("group", name="Better")).to_be_visible()
     expect(page.get_by_role("alert")).to_be_visible()
