@@ -3,12 +3,15 @@
 import asyncio
 import secrets
 from contextlib import closing
+from pathlib import Path
 
 import httpx2
 import pytest
-from support.hub import Relay
+import trustme
+from support.hub import Relay, RunningHub
 from support.machine import free_port
 from support.owners import Owner
+from support.postgres import query
 from support.replicas import eventually, until_all_agree
 from websockets import ConnectionClosed
 from websockets.asyncio.client import connect
@@ -109,3 +112,15 @@ def test_a_replica_names_the_address_that_it_listens_on_unless_told_another():
 
     assert ServeOptions().own_url(Listener()) == "http://10.1.2.3:8470"
     assert ServeOptions(replica_url="https://a:1").own_url(Listener()) == "https://a:1"
+
+
+def test_replicas_with_the_balancers_certificate_reach_each_other_where_they_say(spawn, postgres):
+    certificate = trustme.CA().issue_cert("hub.example.org")
+    certificate.private_key_and_cert_chain_pem.write_to_path("hub.pem")
+    for name in ("one", "other"):  # the second serves only once the two have reached each other
+        port = free_port()
+        tls = ("--tls-cert", "hub.pem", "--tls-key", "hub.pem")
+        arguments = (*tls, "--port", port, "--replica-url", f"https://localhost:{port}/")
+        RunningHub(spawn, Path(name).absolute(), arguments, {"MOOTHALL_DB": postgres})
+    urls = query(postgres, "SELECT url FROM replicas")
+    assert [url.rpartition(":")[0] for [url] in urls] == ["https://localhost"] * 2
