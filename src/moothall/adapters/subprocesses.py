@@ -11,7 +11,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +24,7 @@ from moothall.errors import MoothallError, SetupError
 from moothall.protocol.limits import MB
 from moothall.protocol.values import sha256
 from moothall.runtime.work import Work
-from moothall.threads import run_in_thread
+from moothall.threads import gather_or_cancel, run_in_thread
 
 _CHILD_SCRIPT = Path(__file__).with_name("interpreter_main.py")
 _MAX_OUTPUT_MB = 10
@@ -54,19 +54,18 @@ class CommandRunner(Runner):
         shell = ("cmd", "/c") if sys.platform == "win32" else ("sh", "-c")
         argv = (*shell, line) if isinstance(line, str) else line
         environment = _environment(task.workspace)
-        async with (
-            _running(argv, task.workspace or self.folder, environment, subprocess.PIPE) as process,
-            asyncio.TaskGroup() as pipes,
-        ):
-            pipes.create_task(_write_and_close(process.stdin, task.text))
-            stdout = pipes.create_task(_read_all(process.stdout))
-            stderr = pipes.create_task(_read_tail(process.stderr))
-            while process.returncode is None:  # `wait` would wait for the pipes too
-                await asyncio.sleep(0.01)
-            _kill_group(process)  # what it has left running may hold the pipes open
-        answer = stdout.result().decode(errors="replace").strip()
+        folder = task.workspace or self.folder
+        async with _running(argv, folder, environment, subprocess.PIPE) as process:
+            steps: list[Coroutine[Any, Any, Any]] = [
+                _read_all(process.stdout),
+                _read_tail(process.stderr),
+                _write_and_close(process.stdin, task.text),
+                _kill_leftovers(process),
+            ]
+            stdout, stderr, *_ = await gather_or_cancel(steps)
+        answer: str = stdout.decode(errors="replace").strip()
         if process.returncode:
-            cause = stderr.result() or answer[-500:]
+            cause = stderr or answer[-500:]
             raise MoothallError(f"{self.program} exited with {process.returncode}. {cause}")
         return answer
 
@@ -183,6 +182,13 @@ async def _stop(process: asyncio.subprocess.Process) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(2):
             await process.communicate()
+
+
+async def _kill_leftovers(process: asyncio.subprocess.Process) -> None:
+    """Once the process has ended, kill what it has left running, which may hold its pipes open."""
+    while process.returncode is None:  # `wait` would wait for the pipes too
+        await asyncio.sleep(0.01)
+    _kill_group(process)
 
 
 def _kill_group(process: asyncio.subprocess.Process) -> None:
