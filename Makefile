@@ -43,7 +43,7 @@ faults: install  ## Inflict FAULTS faults on a hub on each engine, and check tha
 benchmark: build/peers/installed  ## Measure a turn beside LangGraph and AG2, replicas, start-up and a hub's size
 	PYTHONPATH=tests build/peers/bin/python benchmarks/turns.py --disk build --rounds 5
 	PYTHONPATH=tests build/peers/bin/python benchmarks/replicas.py --disk build
-	PYTHONPATH=tests build/peers/bin/python benchmarks/replicas.py --disk build --share 0.15
+	PYTHONPATH=tests build/peers/bin/python benchmarks/replicas.py --disk build --share 0.15 --rounds 7
 	PYTHONPATH=tests build/peers/bin/python benchmarks/size.py
 	build/peers/bin/python benchmarks/startup.py
 	build/peers/bin/python benchmarks/shares.py
