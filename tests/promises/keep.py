@@ -6,6 +6,7 @@ Run it once for each release that changes a format, after copying the last `prog
 kept/VERSION. Its keys are for these tests alone.
 """
 
+import asyncio
 import json
 import os
 import runpy
@@ -18,12 +19,22 @@ from pathlib import Path
 
 from support import commands
 from support.commands import moothall_json, write
+from support.owners import building
 from support.postgres import PROGRAMS, Cluster
+from support.teams import ask
 
 from moothall import evaluate
+from moothall.builder.requests import SaveTeam
+from moothall.studies.requests import Label, OpenStudy
 from moothall.testing import Use
 
 PASSPHRASE = "kept for the tests"
+# In a process of its own, since a certificate lists the path of each module that is loaded.
+CERTIFY = """
+import moothall, program
+moothall.certify(program.parrot, program.LABELLED, max_wrong=0.5)
+print(program.parrot.run_sync("Say more").room)
+"""
 
 
 def moothall(*arguments, **options):
@@ -37,6 +48,7 @@ def fill(program):
     moothall("policy", "set", write("policy.yaml", "budget: {turns: 30}"))
     client = {"client": "Zoë"}
     keeper = program["keeper"](Use("stock", item="rye"), "There are 3 loaves.")[1]
+    write("project/notes.txt", "Broken\n")
     rooms = {
         "billed": program["billing"].run_sync("Bill", inputs=client),
         "nested": program["office"].run_sync("Bill again", inputs=client),
@@ -45,10 +57,26 @@ def fill(program):
         "talking": program["circle"].run_sync("Talk"),
         "held": program["steps"].run_sync("Ship it"),
         "erased": program["private"].run_sync("Write nothing"),
+        "mended": program["mend"].run_sync("Mend it", workspace="project"),
     }
+    rooms["branch"] = asyncio.run(program["mend"].branch(rooms["mended"].room, guidance="Whole"))
     moothall("erase", rooms["erased"].room)
     write("report.json", evaluate(program["guesser"]("4"), program["CASES"]).model_dump_json())
-    return {name: result.room for name, result in rooms.items()}
+    certified = subprocess.check_output([sys.executable, "-B", "-c", CERTIFY], text=True).strip()
+    return {name: result.room for name, result in rooms.items()} | {"certified": certified}
+
+
+async def build_and_rate(text, room):
+    async with building() as admin:
+        await admin.request(SaveTeam(text=text))
+    plan = {
+        "title": "Invoices",
+        "sides": ["billing"],
+        "rubric": ["tidy"],
+        "items": [{"room": room}],
+    }
+    opened = await ask(OpenStudy(key="kept", plan=plan))
+    await ask(Label(study=opened.study, item=0, marks=[4], model="scripted"))
 
 
 def dump(folder):
@@ -67,7 +95,9 @@ def keep(target, scratch):
         MOOTHALL_REDACTION_KEY_FILE="redaction.key",
         MOOTHALL_EMBEDDINGS="none",
     )
-    rooms = fill(runpy.run_path(target / "program.py"))
+    program = runpy.run_path(shutil.copy(target / "program.py", "."))
+    rooms = fill(program)
+    asyncio.run(build_and_rate(program["BUILT"], rooms["billed"]))
     known = {
         "rooms": rooms,
         "token": moothall("token", "create", "ann", "--role", "auditor").stdout.strip(),

@@ -11,11 +11,12 @@ from types import SimpleNamespace
 
 import pytest
 from support.commands import moothall, moothall_json, write
-from support.owners import Owner
+from support.owners import Owner, building
 from support.postgres import query
-from support.teams import ask, saying
+from support.teams import ask, events_of, saying
 
 from moothall import EvalReport, MoothallError, Team, evaluate
+from moothall.builder.requests import ReadSavedTeam, ReadTeamText
 from moothall.config.environment import Settings
 from moothall.errors import Refusal
 from moothall.hub.hub import open_hub
@@ -23,6 +24,7 @@ from moothall.protocol import requests
 from moothall.protocol.limits import HubLimits
 from moothall.protocol.log.facts import Asked
 from moothall.protocol.log.verify import verify_export
+from moothall.studies.requests import ListStudies, ReadFindings
 
 RELEASES = sorted(Path(__file__).with_name("kept").iterdir())
 
@@ -68,6 +70,7 @@ async def test_every_room_reads_as_it_did_and_its_export_verifies(store):
         assert (await hub.directory.authenticate(store.token)).role == "auditor"
 
 
+@pytest.mark.parametrize("kept", RELEASES[:1], ids=["0.1.0"], indirect=True)
 async def test_its_rooms_count_towards_the_storage_of_the_askers_at_the_top(store):
     def sql(statement):
         if url := Settings().postgres_url:
@@ -108,6 +111,26 @@ async def test_the_program_carries_on_with_all_that_it_had(store):
     assert (anew.wrong, compared.pairs) == (1, 1)
 
 
+@pytest.mark.parametrize("kept", RELEASES[1:], ids=lambda folder: folder.name, indirect=True)
+async def test_its_patches_certificates_built_teams_and_studies_are_whole(store):
+    rooms = store.rooms
+    assert "examined" in [event.kind for event in await events_of(rooms["mended"])]
+    branch = await store.program.mend.branch(rooms["mended"], guidance="Anew")
+    assert b"-Broken\n+Anew\n" in branch.artifacts[0].content
+    applied = await asyncio.to_thread(moothall, "apply", rooms["branch"], "--workspace", "project")
+    assert Path("project/notes.txt").read_text() == "Whole\n", applied.stderr
+
+    certified = await ask(requests.ReadResult(room=rooms["certified"]))
+    assert certified.certificate.wrong_at_most == 0.5
+    async with building() as admin:
+        [version] = (await admin.request(ReadSavedTeam(team="poet"))).versions
+        stored = await admin.request(ReadTeamText(source=version.source))
+    assert stored.text == store.program.BUILT
+    [study] = await ask(ListStudies())
+    [standing] = (await ask(ReadFindings(study=study.study))).standings
+    assert (study.title, standing.counts[4]) == ("Invoices", 1)
+
+
 def test_its_export_and_its_receipt_verify(kept):
     export = moothall_json("verify", "export.jsonl", "--key", kept.key)
     receipt = moothall_json("verify", "out/receipt.json", "--key", kept.key)
@@ -122,8 +145,8 @@ def test_its_export_and_its_receipt_verify(kept):
     [
         ("out/answer.txt", "paid", "owed", "NOT VERIFIED: answer.txt is not what the receipt"),
         ("out/receipt.json", '"rule"', '"executed"', "NOT VERIFIED: the receipt was changed"),
-        ("out/receipt.json", "receipt/1", "receipt/99", "from a newer Moothall"),
-        ("export.jsonl", "export/1", "export/99", "from a newer Moothall"),
+        ("out/receipt.json", "receipt/", "receipt/99", "from a newer Moothall"),
+        ("export.jsonl", "export/", "export/99", "from a newer Moothall"),
     ],
 )
 def test_one_that_is_changed_or_newer_does_not(kept, file, old, new, says):
@@ -133,7 +156,7 @@ def test_one_that_is_changed_or_newer_does_not(kept, file, old, new, says):
 
 
 def test_a_newer_report_is_known_for_one(kept):
-    write("report.json", Path("report.json").read_text().replace("report/1", "report/99"))
+    write("report.json", Path("report.json").read_text().replace("report/", "report/99"))
     with pytest.raises(MoothallError, match="from a newer Moothall"):
         EvalReport.read("report.json")
 

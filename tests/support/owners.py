@@ -5,8 +5,12 @@ import secrets
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from moothall import Completion
+from moothall.builder import handlers  # noqa: F401
+from moothall.builder.builder import enable_builder
+from moothall.builder.offer import BuilderOffer
 from moothall.config.environment import Settings
 from moothall.hub.directory.principal import Principal
+from moothall.hub.hub import open_hub
 from moothall.hub.session import Session
 from moothall.protocol import requests
 from moothall.protocol.limits import HubLimits
@@ -31,6 +35,14 @@ async def serving(count=1, **limits):
         if count > 1 and hubs[0].engine.is_shared:
             await until_all_agree(*hubs)
         yield hubs
+
+
+@asynccontextmanager
+async def building():
+    """Yield the local admin, on a hub with the team builder."""
+    async with open_hub(Settings()) as hub:
+        await enable_builder(hub, BuilderOffer(models=["local"]))
+        yield Owner(hub, "local", "admin")
 
 
 class Owner:
