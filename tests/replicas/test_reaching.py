@@ -13,10 +13,12 @@ from support.machine import free_port
 from support.owners import Owner
 from support.postgres import query
 from support.replicas import eventually, until_all_agree
+from support.teams import saying
 from websockets import ConnectionClosed
 from websockets.asyncio.client import connect
 
-from moothall.errors import StoreError
+from moothall import Team
+from moothall.errors import SetupError, StoreError
 from moothall.replicas import peers, replica
 from moothall.replicas.channel import Socket, Stranger, run_channel
 from moothall.server.options import ServeOptions
@@ -38,14 +40,20 @@ async def test_a_replica_that_cannot_be_reached_stands_by_and_says_why(hubs, sho
     [second] = await hubs.start(joins=False, url=lambda _: f"http://127.0.0.1:{free_port()}")
     await Owner(first, "bob").join("a")
     rooms = [await Owner(first, "ann").open("a") for _ in range(8)]
-    await eventually(lambda: "--replica-url" in caplog.text and second.cluster._is_cut_off)
+    await eventually(lambda: "Cannot reach the replica" in caplog.text)
+    await eventually(lambda: "This replica stands by. The others must" in caplog.text)
     assert all(hubs.drivers_of(room) == [first] for room in rooms)
     assert [(await get(hub, "/healthz")).status_code for hub in hubs] == [200, 503]
     assert "cut off" in (await get(second, "/api/v1/rooms")).text
+    with pytest.raises(SetupError, match=r"\d\. This replica is cut off from the others\. Use"):
+        await Team("t", [saying("x")], checks=[]).run(
+            "Go", hub=f"http://127.0.0.1:{second.port}", token="any"
+        )
 
     await hubs.stop(first)
     await eventually(lambda: all(hubs.drivers_of(room) == [second] for room in rooms))
     assert (await get(second, "/healthz")).status_code == 200
+    assert "serves again" in caplog.text
 
 
 async def test_a_replica_that_alone_loses_the_store_is_given_no_work(hubs, monkeypatch):

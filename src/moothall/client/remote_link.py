@@ -288,7 +288,9 @@ def _raise_if_final(error: Exception, url: str, *, patient: bool) -> None:
             "own, set MOOTHALL_CA_FILE."
         )
     if not patient:
+        # Only a hub gives its reason in this form. A balancer without one sends a page.
+        with suppress(ValidationError):
+            refused = notices.Refused.model_validate_json(response.body if response else b"")
+            raise SetupError(f"Cannot reach a hub at {url}. {refused.message}")
         why = describe_error(error)
-        if response and response.status_code == 429:
-            why = bytes(response.body).decode(errors="replace")[:200]
         raise SetupError(f"Cannot reach a hub at {url} ({why}). Check that `serve` runs there.")

@@ -1,6 +1,7 @@
 """Make a hub one of several replicas, and keep it in step with the others."""
 
 import asyncio
+import logging
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -26,6 +27,8 @@ from moothall.store.postgres.setup import REPLICA_TIMEOUT_SECONDS
 if TYPE_CHECKING:
     from moothall.store.postgres.engine import PostgresEngine
 
+log = logging.getLogger("moothall")
+
 _EXCHANGE_SECONDS = 1
 _JOINING_EXCHANGE_SECONDS = 0.2
 _LEAVING_SECONDS = 2
@@ -48,6 +51,7 @@ class Replica(Cluster):
     def __init__(self, hub: Hub, url: str) -> None:
         super().__init__(hub.dispatcher)
         self._hub = hub
+        self._url = url
         self._engine = cast("PostgresEngine", hub.engine)
         self.membership = Membership(hub.engine, url)
         self._ownership = Ownership(self.membership, hub.rooms, hub.logs.indexes)
@@ -134,6 +138,7 @@ class Replica(Cluster):
             backend.announce_stop(room)
 
     async def _run_exchanges(self) -> NoReturn:
+        was_cut_off = False
         while True:
             one_is_joining = len(self.membership.live) > len(self.membership.members)
             pause = _JOINING_EXCHANGE_SECONDS if one_is_joining else _EXCHANGE_SECONDS
@@ -148,8 +153,19 @@ class Replica(Cluster):
                 raise
             except (StoreError, TimeoutError):
                 self._hub.dispatcher.timeouts.restart_all()
-            if self._is_cut_off:
+            if is_cut_off := self._is_cut_off:
                 self._hub.end_links()  # so that its clients go to a replica that can serve them
+            if is_cut_off != was_cut_off:
+                log.warning(self._why_cut_off() if is_cut_off else "This replica serves again.")
+            was_cut_off = is_cut_off
+
+    def _why_cut_off(self) -> str:
+        if not self.membership.is_current:
+            return "This replica stands by, because it cannot write to the store."
+        return (
+            f"This replica stands by. The others must be able to reach it at {self._url}, and it "
+            "them. If that is not the address to dial, pass --replica-url."
+        )
 
     async def _exchange(self) -> None:
         membership = self.membership
