@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from moothall.cli.display import output
+from moothall.teams.catalogue import copy_template, list_templates
 
 
 def new(
-    template: Annotated[str, typer.Argument(metavar="TEMPLATE")],
+    template: Annotated[str, typer.Argument(metavar="TEMPLATE", help=", ".join(list_templates()))],
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
 ) -> None:
     """Copy a template into a folder, to make it your own.
@@ -17,8 +18,6 @@ def new(
     \b
     moothall new code my-team
     """
-    from moothall.teams.catalogue import copy_template
-
     print(f"Wrote {copy_template(template, folder)}. Its first lines say how to run it.")
 
 

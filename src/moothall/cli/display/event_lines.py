@@ -78,8 +78,8 @@ def _describe_talk(event: Event) -> EventLine | None:
 def _describe_gate(event: Event) -> EventLine | None:
     match fact := event.fact:
         case facts.Drafted() if fact.adopts is not None:
-            whose = f"the result of {fact.adopts}" if fact.adopts else "the last result"
-            return EventLine(f"draft {fact.draft} is {whose}", "cyan")
+            whose = f"the result of the task {fact.adopts}" if fact.adopts else "the last result"
+            return EventLine(f"{whose} is put forward, as draft {fact.draft}", "cyan")
         case facts.Drafted():
             names = ", ".join(artifact.name for artifact in fact.content.artifacts)
             title = " · ".join(filter(None, (fact.author, f"draft {fact.draft}", names)))

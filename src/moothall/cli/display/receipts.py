@@ -12,7 +12,7 @@ def describe_receipt(receipt: Receipt) -> Iterator[str]:
     for verdict in receipt.passes:
         details = (
             verdict.kind,
-            verdict.stock,
+            f"built-in {verdict.stock}" if verdict.stock else None,
             verdict.model,
             "same model as the author" if verdict.same_model else None,
             f"sandbox {verdict.sandbox}" if verdict.sandbox else None,
