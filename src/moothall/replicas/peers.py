@@ -145,8 +145,8 @@ class Peers:
                 elif time.monotonic() > warn_at:
                     warn_at = time.monotonic() + _WARNING_INTERVAL_SECONDS
                     log.warning(
-                        "Cannot reach the replica at %s (%s). Let the replicas reach each other, "
-                        "or give each its own address with --replica-url.",
+                        "Cannot reach the replica at %s (%s). If this lasts, let the replicas "
+                        "reach each other, or give each its own address with --replica-url.",
                         peer.url,
                         describe_error(error),
                     )

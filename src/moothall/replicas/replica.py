@@ -163,8 +163,8 @@ class Replica(Cluster):
         if not self.membership.is_current:
             return "This replica stands by, because it cannot write to the store."
         return (
-            f"This replica stands by. The others must be able to reach it at {self._url}, and it "
-            "them. If that is not the address to dial, pass --replica-url."
+            "This replica stands by until it and the others reach each other. If this lasts, check "
+            f"that they can dial it at {self._url}, or pass --replica-url."
         )
 
     async def _exchange(self) -> None:
