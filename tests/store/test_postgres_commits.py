@@ -1,6 +1,7 @@
 """On PostgreSQL, commits of different logs do not wait for each other, and no cursor skips one."""
 
 import asyncio
+import time
 from contextlib import AsyncExitStack
 
 import asyncpg
@@ -8,6 +9,7 @@ import pytest
 from support.replicas import eventually
 
 from moothall.config.environment import Settings
+from moothall.errors import StoreError
 from moothall.protocol.log.events import Entry, LogHead, chain_entry
 from moothall.protocol.log.facts import Asked
 from moothall.protocol.requests import Audit
@@ -65,3 +67,16 @@ async def test_a_page_waits_for_a_commit_with_an_earlier_number(held_up):
     await asyncio.wait([paging], timeout=0.3)
     await let_go()
     assert [event.room for event in (await paging).events] == ["slow", "quick"]
+
+
+async def test_a_query_that_the_stores_closing_overtakes_may_be_sent_again(postgres):
+    outcomes = set()
+    for steps in range(10):  # close at each point of the query's exchange with the server
+        async with open_engine(Settings(db=postgres)) as engine:
+            asking = asyncio.create_task(engine.query("SELECT 'not prepared yet'"))
+            for _ in range(steps):
+                await asyncio.sleep(0)
+                time.sleep(0.01)
+        [outcome] = await asyncio.gather(asking, return_exceptions=True)
+        outcomes.add(type(outcome))
+    assert outcomes - {list} == {StoreError}

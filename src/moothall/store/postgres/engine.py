@@ -81,6 +81,7 @@ class PostgresEngine:
         self._listener: asyncpg.Connection[Any] | None = None
         self._notified = asyncio.Event()
         self._was_quiet = False
+        self._is_closed = False
 
     @classmethod
     async def open(cls, url: str, passphrase: str | None) -> Self:
@@ -183,6 +184,7 @@ class PostgresEngine:
             await self._committing
         self._close_listener()
         self.locks.close()
+        self._is_closed = True
         self._pool.terminate()
 
     @asynccontextmanager
@@ -276,6 +278,10 @@ class PostgresEngine:
                 "is running, has room, and lets Moothall write to a database of its own. What was "
                 "recorded is kept."
             ) from None
+        except AttributeError:  # asyncpg's, if a connection is closed once its query is prepared
+            if not self._is_closed:
+                raise
+            raise StoreError("The hub is stopping. Send the request again.") from None
 
 
 @cache
