@@ -32,7 +32,7 @@ test-wheel: install  ## Build the wheel, install it as a user would, and try tha
 test-frameworks: build/frameworks/installed build/crewai/installed  ## Test the adapters with the real frameworks
 	build/frameworks/bin/pytest --numprocesses 2 -p no:deepeval tests/frameworks
 
-FAULTS ?= 1500
+FAULTS ?= 2500
 SEED ?= 1
 
 faults: install  ## Inflict FAULTS faults on a hub on each engine, and check that nothing was lost
