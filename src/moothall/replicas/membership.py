@@ -51,11 +51,11 @@ class Membership:
 
     def __init__(self, engine: Engine, url: str) -> None:
         self.own_id = secrets.token_hex(8)
+        self.own_url = url
         self.live: dict[str, Report] = {}
         self.members: tuple[str, ...] = ()
         """Oldest first."""
         self._engine = engine
-        self._url = url
         self._last_exchange = 0.0
         self._in_contact_since = 0.0
 
@@ -74,12 +74,12 @@ class Membership:
 
     async def clear_up(self) -> None:
         """Forget replicas that are long gone, and the one that had this address before."""
-        await self._engine.query(_CLEAR_UP, self._url)
+        await self._engine.query(_CLEAR_UP, self.own_url)
 
     async def exchange(self, reaches: Iterable[str], running: RunningRooms) -> None:
         """Write this replica's report, and read the others'."""
         own = json.dumps([list(reaches), list((+running).items())]).encode()
-        rows = await self._engine.query(_EXCHANGE, self.own_id, self._url, own, self.own_id)
+        rows = await self._engine.query(_EXCHANGE, self.own_id, self.own_url, own, self.own_id)
         live = {row["id"]: _read_report(*row) for row in rows}
 
         now = time.monotonic()

@@ -51,7 +51,6 @@ class Replica(Cluster):
     def __init__(self, hub: Hub, url: str) -> None:
         super().__init__(hub.dispatcher)
         self._hub = hub
-        self._url = url
         self._engine = cast("PostgresEngine", hub.engine)
         self.membership = Membership(hub.engine, url)
         self._ownership = Ownership(self.membership, hub.rooms, hub.logs.indexes)
@@ -164,7 +163,7 @@ class Replica(Cluster):
             return "This replica stands by, because it cannot write to the store."
         return (
             "This replica stands by until it and the others reach each other. If this lasts, check "
-            f"that they can dial it at {self._url}, or pass --replica-url."
+            f"that they can dial it at {self.membership.own_url}, or pass --replica-url."
         )
 
     async def _exchange(self) -> None:

@@ -81,7 +81,6 @@ class PostgresEngine:
         self._listener: asyncpg.Connection[Any] | None = None
         self._notified = asyncio.Event()
         self._was_quiet = False
-        self._is_closed = False
 
     @classmethod
     async def open(cls, url: str, passphrase: str | None) -> Self:
@@ -184,7 +183,6 @@ class PostgresEngine:
             await self._committing
         self._close_listener()
         self.locks.close()
-        self._is_closed = True
         self._pool.terminate()
 
     @asynccontextmanager
@@ -279,7 +277,7 @@ class PostgresEngine:
                 "recorded is kept."
             ) from None
         except AttributeError:  # asyncpg's, if a connection is closed once its query is prepared
-            if not self._is_closed:
+            if not self._pool.is_closing():
                 raise
             raise StoreError("The hub is stopping. Send the request again.") from None
 
