@@ -42,6 +42,7 @@ async def test_a_replica_that_cannot_be_reached_stands_by_and_says_why(hubs, sho
     rooms = [await Owner(first, "ann").open("a") for _ in range(8)]
     await eventually(lambda: "Cannot reach the replica" in caplog.text)
     await eventually(lambda: "This replica stands by until" in caplog.text)
+    assert "its own address with --replica-url" in caplog.text
     assert all(hubs.drivers_of(room) == [first] for room in rooms)
     assert [(await get(hub, "/healthz")).status_code for hub in hubs] == [200, 503]
     assert "cut off" in (await get(second, "/api/v1/rooms")).text
